@@ -1,0 +1,170 @@
+import { OutOfTime } from "../engine/engine.ts";
+import { batchesOf, type Goal, type Hunt, Hunter } from "../engine/hunt.ts";
+import { Instrumenter, type Mutant, type Source } from "../engine/instrument.ts";
+import { HuntMemory } from "../engine/memory.ts";
+import { passingTests, Survey } from "../engine/survey.ts";
+import { World } from "../engine/world.ts";
+import { findChange } from "../git/change.ts";
+import { changedPaths } from "../git/tree.ts";
+import type { Package } from "../project/packages.ts";
+import { sum } from "../support/collections.ts";
+import { UserError } from "../support/errors.ts";
+import { digest } from "../support/hash.ts";
+import { count, firstLine } from "../support/words.ts";
+import type { Answer, Finding } from "../verdicts/result.ts";
+import type { Scope } from "./scope.ts";
+import type { Session } from "./session.ts";
+
+export interface Shard {
+  /** From 1. */
+  readonly index: number;
+  readonly count: number;
+}
+
+export interface Plan {
+  readonly goal: Goal;
+  readonly scope: Scope;
+  readonly shard?: Shard | undefined;
+  /** Picks the mutants to hunt. */
+  select(mutants: readonly Mutant[]): Mutant[];
+}
+
+/** What `audit` and `mutate` have in common: a hunt for each of some mutants. */
+export interface Campaign {
+  /** In source order. Where time ran out, some are missing. */
+  readonly hunts: readonly (readonly [Mutant, Hunt])[];
+  readonly sources: ReadonlyMap<string, Source>;
+  readonly survey: Survey;
+  readonly common: Pick<Answer, "findings" | "sources" | "shard" | "error">;
+}
+
+const MUTANTS_WORTH_A_WORKER = 15;
+
+/** Each batch goes to the shard that has the least so far. Only sizes count, so every machine makes the same split. */
+function shareOf(batches: readonly Mutant[][], { index, count: shards }: Shard): Mutant[][] {
+  const loads = Array<number>(shards).fill(0);
+  return batches.filter((batch) => {
+    const lightest = loads.indexOf(Math.min(...loads));
+    loads[lightest] = (loads[lightest] as number) + batch.length;
+    return lightest === index - 1;
+  });
+}
+
+export function packagesFor({ project }: Session, scope: Scope): Package[] {
+  const packages = project.packagesTouchedBy(scope.files);
+  if (packages.length > 0 || scope.files.length === 0) return packages;
+  throw new UserError("No tests were found for this source.", {
+    remedy: "Add a test, or name the runner with --runner. `redproof doctor` shows what was detected.",
+  });
+}
+
+/** Tests that fail in a plain run are named, and decide nothing. */
+function plainFailures(survey: Survey): Finding[] {
+  return [...survey.baselines.values()].flatMap(({ file, outcomes, loadFailure, unreliable, sensitive }) => {
+    const common = { rule: "failing-test", file, line: 1, blocking: false };
+    if (loadFailure && sensitive.length === 0)
+      return [{ ...common, message: `It does not load, so it decides nothing: ${firstLine(loadFailure.message)}` }];
+    return outcomes
+      .filter(({ index }) => unreliable.has(index) && !sensitive.some((test) => test.index === index))
+      .map(({ name, failure }) => ({
+        ...common,
+        subject: name,
+        message:
+          `It ${failure ? "fails" : "can fail"} with no mutant on, so it decides nothing. ${firstLine(failure?.message ?? "")}`.trim(),
+      }));
+  });
+}
+
+function requirePassingTest(survey: Survey): void {
+  const baselines = [...survey.baselines.values()];
+  if (baselines.some((baseline) => passingTests(baseline).length + baseline.sensitive.length > 0)) return;
+  const [first] = plainFailures(survey);
+  throw new UserError(
+    first ? `No test passes. ${first.file}: ${first.message}` : "The test runner found no tests to run.",
+    {
+      remedy: "Make the project's own test command pass first. `redproof doctor` shows what was detected.",
+    },
+  );
+}
+
+/** The files that differ from the default base, where there is one. */
+function recentlyChanged({ project }: Session): Set<string> {
+  try {
+    return new Set(changedPaths(findChange(project.files.repository, {}).base, project.files.tree));
+  } catch {
+    return new Set();
+  }
+}
+
+export async function runCampaign(session: Session, { goal, scope, shard, select }: Plan): Promise<Campaign> {
+  const { engine, project, cache } = session;
+  const packages = packagesFor(session, scope);
+  const isAside = (path: string): boolean => project.roleOf(path) === "aside";
+  const instrumenter = await new Instrumenter(project).addSources(scope.files, isAside);
+  const { sources } = instrumenter;
+  const selected = select(instrumenter.mutants);
+  let batches = batchesOf(selected, goal);
+  if (shard) batches = shareOf(batches, shard);
+
+  const survey = new Survey(new World(engine, instrumenter.blueprint()));
+  const hunts = new Map<Mutant, Hunt>();
+  let error: Answer["error"];
+  try {
+    if (batches.length > 0) {
+      const files = await survey.world.testFiles(
+        packages,
+        Math.ceil(sum(batches, ({ length }) => length) / MUTANTS_WORTH_A_WORKER),
+      );
+      await survey.cover(files);
+      requirePassingTest(survey);
+    }
+    const isSource = ({ source }: Mutant): boolean => !isAside(source.path) || survey.reach(source.loadSite).length > 0;
+    const memory = cache && new HuntMemory(cache, survey, sources, goal, session.surroundings(packages));
+    const isOpen = (mutant: Mutant): boolean => {
+      const recalled = memory?.recall(mutant);
+      if (recalled) hunts.set(mutant, recalled);
+      return !recalled;
+    };
+    batches = batches.map((batch) => batch.filter(isSource).filter(isOpen)).filter(({ length }) => length > 0);
+    if (engine.options.maxSeconds !== undefined) {
+      const changed = recentlyChanged(session);
+      const urgency = ([first]: Mutant[]): number => Number(changed.has(first?.source.path ?? ""));
+      batches.sort((a, b) => urgency(b) - urgency(a));
+    }
+
+    const total = sum(batches, ({ length }) => length);
+    let done = 0;
+    await new Hunter(survey, goal, Boolean(memory)).run(batches, (mutant, hunt, grounds) => {
+      hunts.set(mutant, hunt);
+      if (grounds) memory?.remember(mutant, hunt, grounds);
+      engine.options.onProgress?.(goal === "assertion" ? "Emptying functions" : "Running mutants", ++done, total);
+    });
+  } catch (cause) {
+    if (!(cause instanceof OutOfTime)) throw cause;
+    const open = batches.flat().filter((mutant) => !hunts.has(mutant)).length;
+    error = {
+      message: `${cause.message} ${count(open, goal === "assertion" ? "function" : "mutant")} had no verdict yet.`,
+      remedy: cause.remedy,
+    };
+  }
+
+  const findings = plainFailures(survey);
+  session.hasUnsteadyTests ||= findings.length > 0;
+  const judged = selected.flatMap((mutant) =>
+    hunts.has(mutant) ? [[mutant, hunts.get(mutant) as Hunt] as const] : [],
+  );
+  const texts = Object.fromEntries(judged.map(([{ source }]) => [source.path, source.text]));
+  const of =
+    shard &&
+    digest(
+      goal,
+      selected.map(({ id }) => id),
+      [...sources.values()].map(({ text }) => text.replaceAll("\r", "")),
+    );
+  return {
+    hunts: judged,
+    sources,
+    survey,
+    common: { findings, sources: texts, shard: shard && { ...shard, of: of as string }, error },
+  };
+}

@@ -1,0 +1,126 @@
+import type { Change } from "../../git/change.ts";
+import { changedPaths } from "../../git/tree.ts";
+import { languageNameOf } from "../../languages/index.ts";
+import type { WrittenTest } from "../../languages/language.ts";
+import { isInside } from "../../project/packages.ts";
+import type { Project } from "../../project/project.ts";
+import { isManifest, isRunnerSetting, type Role } from "../../project/roles.ts";
+import { type FiledTest, traceLineage } from "../../verdicts/lineage.ts";
+import { ChangedCode } from "./changed-code.ts";
+import { changedDependencies } from "./changed-dependencies.ts";
+import {
+  changedSnapshotKeys,
+  filedTests,
+  importersOf,
+  isStoredSnapshot,
+  ownerOfSnapshot,
+  type ParsedTests,
+  parseTests,
+} from "./changed-tests.ts";
+
+/** All that can be told about a change without running anything. */
+export interface Comparison {
+  readonly change: Change;
+  readonly before: Project;
+  readonly after: Project;
+  /** The changed paths on the tests' side, and the others. */
+  readonly testSide: readonly string[];
+  readonly sourceSide: readonly string[];
+  /** Of the source side: code, and what tests might read. */
+  readonly codePaths: readonly string[];
+  readonly dataPaths: readonly string[];
+  readonly code: ChangedCode;
+  readonly dependencies: ReadonlySet<string>;
+  /** The files whose tests get a verdict, if the runner lists them. Deleted ones are here too. */
+  readonly testFiles: readonly string[];
+  /** Those of them that are here only because a helper that they import changed. */
+  readonly helperUsers: ReadonlySet<string>;
+  /** Whether the runner's settings changed, so that it may run other files than before. */
+  readonly hasNewSettings: boolean;
+  readonly oldTests: ParsedTests;
+  readonly newTests: ParsedTests;
+  readonly ancestors: ReadonlyMap<WrittenTest, FiledTest>;
+  /** For each test file, the keys of its stored snapshots that changed. */
+  readonly snapshotKeys: ReadonlyMap<string, readonly string[]>;
+}
+
+export function rolesOf(change: Change, before: Project, after: Project): Map<string, Role> {
+  const paths = changedPaths(change.base, change.head);
+  before.files.preload(paths.filter((path) => !change.head.has(path) && languageNameOf(path)));
+  return new Map(paths.map((path) => [path, (change.head.has(path) ? after : before).roleOf(path)]));
+}
+
+/** The helpers that hold assertions, and that the change did more to than add. */
+async function alteredHelpers(before: Project, after: Project, paths: readonly string[]): Promise<string[]> {
+  const altered: string[] = [];
+  for (const path of paths) {
+    if (!after.files.has(path) || !/\b(assert|expect)/.test(before.files.text(path) ?? "")) continue;
+    if ((await ChangedCode.between(after, before, [path])).units.length > 0) altered.push(path);
+  }
+  return altered;
+}
+
+export async function compare(
+  change: Change,
+  before: Project,
+  after: Project,
+  roles: ReadonlyMap<string, Role>,
+): Promise<Comparison> {
+  const withRole = (...wanted: Role[]): string[] =>
+    [...roles].filter(([, role]) => wanted.includes(role)).map(([path]) => path);
+  const testSide = withRole("test", "support");
+  const snapshots = testSide.filter(isStoredSnapshot);
+  const snapshotKeys = new Map(
+    snapshots.map((path) => [
+      ownerOfSnapshot(path),
+      changedSnapshotKeys(before.files.text(path) ?? "", after.files.text(path) ?? ""),
+    ]),
+  );
+  const isServed = (path: string): boolean => isInside(after.root, path);
+  const edited = [...new Set([...testSide.filter(languageNameOf), ...snapshotKeys.keys()])].filter(
+    (path) => isServed(path) && !isRunnerSetting(path),
+  );
+
+  const editedBefore = await parseTests(before, edited);
+  const helpers = await alteredHelpers(
+    before,
+    after,
+    edited.filter((path) => editedBefore.get(path)?.facts.tests.length === 0),
+  );
+  const helperUsers = new Set(importersOf(after, helpers).filter(isServed));
+  const testFiles = [...new Set([...edited, ...helperUsers])].sort();
+  const oldTests = new Map([...(await parseTests(before, [...helperUsers])), ...editedBefore]);
+  const newTests = await parseTests(after, testFiles);
+
+  const codePaths = withRole("source", "aside");
+  return {
+    change,
+    before,
+    after,
+    testSide,
+    sourceSide: withRole("source", "aside", "data", "prose"),
+    codePaths,
+    dataPaths: withRole("data"),
+    code: await ChangedCode.between(before, after, codePaths),
+    dependencies: changedDependencies(before.files, after.files, testSide.filter(isManifest)),
+    testFiles,
+    helperUsers,
+    hasNewSettings: testSide.some(
+      (path) => isRunnerSetting(path) && settingsIn(before, path) !== settingsIn(after, path),
+    ),
+    oldTests,
+    newTests,
+    ancestors: traceLineage(filedTests(oldTests), filedTests(newTests)),
+    snapshotKeys,
+  };
+}
+
+/** The part of a file that can tell a runner which tests to run. */
+function settingsIn({ files }: Project, path: string): string {
+  const text = files.text(path) ?? "";
+  if (path.endsWith("package.json"))
+    return String(text.match(/"(?:[\w:-]*test[\w:-]*)": *"[^\d^~].*|"(?:jest|mocha)": *\{[\s\S]*/g));
+  if (/\.(toml|cfg)$|tox\.ini$/.test(path) && !/(pytest|bunfig)\.toml$/.test(path))
+    return String(text.match(/^\[(?:tool.)?pytest.*(?:\r?\n(?!\[).*)*/gm));
+  return path.endsWith("conftest.py") ? String(/collect|skip|autouse/.test(text) && text) : text;
+}

@@ -1,0 +1,224 @@
+import type { Baseline } from "../../engine/survey.ts";
+import type { Change } from "../../git/change.ts";
+import { changedPaths } from "../../git/tree.ts";
+import type { Waiver } from "../../languages/language.ts";
+import type { Project } from "../../project/project.ts";
+import type { Role } from "../../project/roles.ts";
+import { UserError } from "../../support/errors.ts";
+import { digest } from "../../support/hash.ts";
+import { firstLine } from "../../support/words.ts";
+import { changeFindings } from "../../verdicts/change.ts";
+import { loweredPromises, markFindings, netLosses, snapshotNotice } from "../../verdicts/diff-audit.ts";
+import { ageOf } from "../../verdicts/lineage.ts";
+import type { Answer, Finding, TestRow } from "../../verdicts/result.ts";
+import { judgeTest, type Policy, testFinding } from "../../verdicts/test.ts";
+import { applyWaivers, declaresRefactor, trailerIn, waive } from "../../verdicts/waivers.ts";
+import type { Session } from "../session.ts";
+import { filedTests, isStoredSnapshot } from "./changed-tests.ts";
+import { type Comparison, compare } from "./comparison.ts";
+import { traceHistory } from "./history.ts";
+import type { Checking } from "./index.ts";
+import { examineNewTests } from "./new-tests.ts";
+import { examineOldTests } from "./old-tests.ts";
+import type { RanTest } from "./ran.ts";
+import { type Runs, runWorlds } from "./runs.ts";
+import { functionNames } from "./targets.ts";
+
+const TRAILER = "say why in a commit trailer, Redproof-Ignore: <reason>";
+const MISSING_PACKAGE = /Cannot find (?:package|module) ['"]((?![./#~]|@\/)[^'"]+)|No module named '([^'.]+)'/;
+
+export function testId(file: string, key: string): string {
+  return digest(file, key).slice(0, 10);
+}
+
+/** Rows and findings for the test files that give no outcomes: those that do not load, or that no runner runs. */
+function unrunFiles(
+  { head, files }: Runs,
+  { newTests, ancestors, after }: Comparison,
+): { rows: TestRow[]; findings: Finding[] } {
+  const rows: TestRow[] = [];
+  const findings: Finding[] = [];
+  for (const file of files) {
+    const { loadFailure, strayFailure, sensitive } = head.survey.baselines.get(file) as Baseline;
+    if (strayFailure && !loadFailure)
+      findings.push({
+        rule: "broken",
+        file,
+        line: 1,
+        message: `Something fails outside its tests: ${firstLine(strayFailure.message)}`,
+        blocking: false,
+      });
+    if (!loadFailure || sensitive.length > 0) continue;
+    const reason = `The file does not load: ${firstLine(loadFailure.message)}`;
+    const missing = MISSING_PACKAGE.exec(loadFailure.message)?.slice(1).find(Boolean);
+    if (
+      missing &&
+      ![...after.files.tree.keys()].some((path) => path.split(/[/.]/).includes(missing.split("/")[0] as string))
+    ) {
+      throw new UserError(`${file} needs ${missing}, which is not installed.`, {
+        remedy: "Install the project's dependencies, and run again.",
+      });
+    }
+    findings.push({
+      rule: "broken",
+      file,
+      line: 1,
+      message: reason,
+      advice: "Mend the code or the test.",
+      blocking: true,
+    });
+    for (const written of newTests.get(file)?.facts.tests ?? []) {
+      const age = ageOf(written, ancestors.get(written)?.written);
+      const { name, line } = written;
+      rows.push({
+        id: testId(file, `0 ${name}`),
+        file,
+        name,
+        line,
+        base: "not-run",
+        head: "fail",
+        age: age === "new" || age === "edited" ? age : "unchanged",
+        verdict: "broken",
+        reason,
+      });
+    }
+  }
+  for (const [file, { facts }] of newTests) {
+    const first = facts.tests.find((written) => !ancestors.has(written));
+    const runner = after.ownerOf(file)?.runner.name ?? "No runner";
+    if (first && !files.includes(file))
+      findings.push({
+        rule: "not-run",
+        file,
+        line: first.line,
+        message: `It has new tests, but ${runner} does not run it, so they have no verdict.`,
+        blocking: false,
+      });
+  }
+  return { rows, findings };
+}
+
+/** Whether every commit that touches source says that it keeps behaviour, with nothing left uncommitted. */
+function isDeclaredRefactor({ change, code }: Comparison): boolean {
+  const files = new Set(code.units.map(({ file }) => file));
+  if (changedPaths(change.committed, change.head).some((path) => files.has(path))) return false;
+  return declaresRefactor(
+    change.commits.filter(({ paths }) => paths.some((path) => files.has(path))).map(({ message }) => message),
+  );
+}
+
+export async function judgeChange(
+  session: Session,
+  change: Change,
+  before: Project,
+  roles: ReadonlyMap<string, Role>,
+  options: Checking,
+): Promise<Answer> {
+  const { engine, project: after } = session;
+  const comparison = await compare(change, before, after, roles);
+  const { code, oldTests, newTests, ancestors } = comparison;
+  const strict = Boolean(options.strict || after.config.strict);
+  const mayWaive = after.config.waivers !== false;
+  const wayOut = options.wayOut ?? TRAILER;
+
+  const sourceUnits = code.units.filter(({ file }) => after.roleOf(file) === "source");
+  const runs = await runWorlds(engine, comparison, sourceUnits.length > 0);
+  const { head, tests, base, old, worlds } = runs;
+  const isLoaded = (file: string): boolean =>
+    head.survey.reach(head.instrumenter.sources.get(file)?.loadSite ?? -1).length > 0;
+  const [changedAt] = [...sourceUnits, ...code.units.filter(({ file }) => isLoaded(file))];
+  const policy: Policy = {
+    baseName: change.baseName,
+    hasChangedCode: Boolean(changedAt),
+    strict,
+    gateEdited: Boolean(options.gateEdited),
+  };
+
+  const unrun = unrunFiles(runs, comparison);
+  const history = traceHistory(tests, old?.tests ?? [], comparison);
+  const evidence = await examineNewTests({ comparison, policy, head, tests, ages: history.ages, base });
+  base?.world.rest();
+  const rows = new Map<RanTest, TestRow>(
+    [...evidence].map(([test, each]) => {
+      const { file, key, outcome, written } = test;
+      const age = each.age === "adjacent" || each.age === "same" ? "unchanged" : each.age;
+      const judged = judgeTest(each, policy);
+      return [
+        test,
+        {
+          id: testId(file, key),
+          file,
+          name: outcome.name,
+          line: written?.line ?? 1,
+          base: each.base,
+          head: each.head,
+          age: judged.verdict === "good" && age === "unchanged" ? "edited" : age,
+          ...judged,
+        },
+      ];
+    }),
+  );
+  const allRows = [...rows.values(), ...unrun.rows];
+  session.hasUnsteadyTests ||=
+    allRows.some(({ verdict }) => verdict === "broken" || verdict === "flaky") ||
+    unrun.findings.some(({ rule }) => rule === "broken");
+
+  const gainedAssertion = ({ written }: RanTest): boolean =>
+    (written?.assertions.length ?? 0) > ((written && ancestors.get(written))?.written.assertions.length ?? 0);
+  const missedTheChange = [...rows].filter(
+    ([test, row]) =>
+      evidence.get(test)?.reachesChange &&
+      row.base === "pass" &&
+      row.head === "pass" &&
+      row.verdict !== "unjudged" &&
+      (row.age === "new" || (row.age === "edited" && gainedAssertion(test))),
+  );
+  const trailer = mayWaive ? trailerIn(change.commits.map(({ message }) => message)) : undefined;
+  const isRefactor = mayWaive && Boolean(options.refactor || isDeclaredRefactor(comparison));
+  const whole = changeFindings(
+    {
+      changedAt: changedAt && { file: changedAt.file, line: changedAt.line },
+      tests: allRows,
+      missedTheChange: missedTheChange.map(([, row]) => row),
+      isRefactor,
+      trailer,
+    },
+    {
+      baseName: change.baseName,
+      requireTests: Boolean(options.requireTests),
+      wayOut: options.wayOut ?? 'say so with --refactor, or with the commit type "refactor:".',
+    },
+  );
+
+  const switchedOff = new Set(
+    [...history.successors].flatMap(
+      ([was, is]) => (was.outcome.status !== "skip" && is.outcome.status === "skip" && is.written) || [],
+    ),
+  );
+  const losses = [
+    ...(old
+      ? await examineOldTests({ comparison, worlds, head, old: old.stage, oldRuns: old.tests, history, rows, wayOut })
+      : []),
+    ...loweredPromises(filedTests(newTests), ancestors),
+    ...(strict ? netLosses(filedTests(oldTests), filedTests(newTests), (file) => after.files.has(file), wayOut) : []),
+  ];
+  const changedFunctions = functionNames(head.instrumenter.mutants.filter((mutant) => code.unitOf(mutant)));
+  const findings = [
+    ...[...rows.values()].flatMap((row) => testFinding(row, policy, changedFunctions) ?? []),
+    ...unrun.findings,
+    ...markFindings(filedTests(newTests), ancestors, switchedOff),
+    ...losses.map((finding) => waive(finding, trailer)),
+    ...comparison.testSide
+      .filter((path) => isStoredSnapshot(path) && before.files.has(path) && after.files.has(path))
+      .map(snapshotNotice),
+  ];
+
+  const waivers = new Map(mayWaive ? [...newTests].map(([file, { facts }]) => [file, facts.waivers]) : []);
+  const coversNewWork = (file: string, { firstLine: from, lastLine: to }: Waiver): boolean =>
+    allRows.some((row) => row.file === file && row.age === "new" && from <= row.line && row.line <= to);
+  return {
+    base: change.baseName,
+    tests: allRows,
+    findings: [...applyWaivers(findings, waivers, coversNewWork), ...whole],
+  };
+}

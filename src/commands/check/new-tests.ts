@@ -1,0 +1,172 @@
+import { posix } from "node:path";
+import type { Mutant } from "../../engine/instrument.ts";
+import { prove } from "../../engine/prove.ts";
+import { type Baseline, Survey } from "../../engine/survey.ts";
+import type { World } from "../../engine/world.ts";
+import type { Outcome, TrialResult } from "../../runners/protocol.ts";
+import { groupBy } from "../../support/collections.ts";
+import type { Age } from "../../verdicts/lineage.ts";
+import { baseStatusOf, failureCounts, needsProof, type Policy, type TestEvidence } from "../../verdicts/test.ts";
+import { findUnsteady, runFiles, settleOutcomes } from "./base-runs.ts";
+import { normalizePackageName } from "./changed-dependencies.ts";
+import type { Comparison } from "./comparison.ts";
+import type { RanTest } from "./ran.ts";
+import { describeMutant, functionNames, Targets } from "./targets.ts";
+import type { Stage } from "./worlds.ts";
+
+export interface Inquiry {
+  readonly comparison: Comparison;
+  readonly policy: Policy;
+  readonly head: Stage;
+  readonly tests: readonly RanTest[];
+  readonly ages: ReadonlyMap<RanTest, Age>;
+  /** Absent where the change touches nothing but tests: the base is then the same world as the change. */
+  readonly base: { readonly world: World; readonly results: ReadonlyMap<string, TrialResult> } | undefined;
+}
+
+export interface Examined extends TestEvidence {
+  readonly reachesChange: boolean;
+}
+
+type Settled = Pick<TestEvidence, "age" | "head" | "base" | "failure" | "isFlaky">;
+
+function newNamesIn({ written }: RanTest, { code }: Comparison): string[] {
+  return [...code.newNames].filter((name) => written?.mentions.has(name));
+}
+
+function isSensitive({ baseline, outcome }: RanTest): boolean {
+  return baseline.sensitive.some(({ index }) => index === outcome.index);
+}
+
+/** One file's outcomes on both sides, with those that would decide a verdict repeated once. */
+async function settleFile(
+  baseline: Baseline,
+  tests: readonly RanTest[],
+  { comparison, head, base, ages }: Inquiry,
+): Promise<Map<RanTest, Settled>> {
+  const { file } = baseline;
+  const touched = tests.filter((test) => ages.get(test) !== "same");
+  const needsPlain = touched.some(isSensitive);
+  const world = base && needsPlain ? new Survey(base.world).plainWorld() : base?.world;
+  const first = world && needsPlain ? (await runFiles(world, [file])).get(file) : base?.results.get(file);
+  const onBase = world
+    ? await settleOutcomes(world, first, baseline, touched)
+    : new Map(tests.map(({ key, outcome }) => [key, outcome]));
+  const statusOf = (test: RanTest): TestEvidence["base"] =>
+    baseStatusOf(onBase.get(test.key), newNamesIn(test, comparison));
+
+  const deciding = touched.filter((test) => test.outcome.status === "pass" && /^(fail|missing)$/.test(statusOf(test)));
+  const red = deciding.filter((test) => statusOf(test) === "fail").map(({ key }) => onBase.get(key) as Outcome);
+  const [unsteadyOnHead, unsteadyOnBase] = await Promise.all([
+    findUnsteady(
+      needsPlain ? head.survey.plainWorld() : head.survey.world,
+      baseline,
+      deciding.map(({ outcome }) => outcome),
+    ),
+    world ? findUnsteady(world, baseline, red) : [],
+  ]);
+  const unsteady = new Set([...unsteadyOnHead, ...unsteadyOnBase]);
+
+  return new Map(
+    tests.map((test) => {
+      const { outcome, key } = test;
+      const isFlaky =
+        baseline.flaky.has(outcome.index) || unsteady.has(outcome) || unsteady.has(onBase.get(key) as Outcome);
+      const failure = (outcome.failure ?? onBase.get(key)?.failure)?.message;
+      return [test, { age: ages.get(test) as Age, head: outcome.status, base: statusOf(test), failure, isFlaky }];
+    }),
+  );
+}
+
+/** Why no run can show what this test guards, if that is so. */
+function whyUnjudged(
+  test: RanTest,
+  reached: readonly Mutant[],
+  unmutable: readonly string[],
+  { comparison }: Inquiry,
+): string | undefined {
+  const { newTests, dependencies, dataPaths } = comparison;
+  const assertions = test.written?.assertions ?? [];
+  if (assertions.length > 0 && assertions.every(({ subject }) => subject === "type"))
+    return "all its assertions are about types";
+  if (isSensitive(test)) return "it only passes on code that is not instrumented";
+  if (test.written && !assertions.some(({ subject }) => subject === "value")) return undefined;
+
+  const parsed = newTests.get(test.file);
+  const sources = [...new Set(reached.map(({ source }) => source))];
+  const imports = [...(parsed?.facts.imports ?? []), ...sources.flatMap((source) => source.imports)];
+  const dependency = imports.find(
+    (name) =>
+      !/^(vitest|jest|mocha|chai|pytest|@jest\/globals)$/.test(name) && dependencies.has(normalizePackageName(name)),
+  );
+  if (dependency) return `it uses ${dependency}, whose version changed`;
+  const texts = [parsed?.file.text ?? "", ...sources.map(({ text }) => text)];
+  const data = dataPaths.find((path) => texts.some((text) => text.includes(posix.basename(path))));
+  if (data) return `it uses ${data}, which changed and cannot be mutated`;
+  const name = unmutable.find((each) => test.written?.mentions.has(each));
+  return name && `it uses ${name}, which changed and cannot be mutated`;
+}
+
+/** Gathers the evidence on each test of the changed test files. */
+export async function examineNewTests(inquiry: Inquiry): Promise<Map<RanTest, Examined>> {
+  const { comparison, policy, head, tests } = inquiry;
+  const { code } = comparison;
+  const settled = new Map<RanTest, Settled>();
+  for (const [baseline, ofFile] of groupBy(tests, (test) => test.baseline)) {
+    for (const [test, evidence] of await settleFile(baseline, ofFile, inquiry)) settled.set(test, evidence);
+  }
+
+  const { mutants } = head.instrumenter;
+  const units = groupBy(mutants, (mutant) => code.unitOf(mutant));
+  const anywhere = new Targets(head, mutants);
+  const changed = new Targets(
+    head,
+    mutants.filter((mutant) => code.unitOf(mutant)),
+  );
+  const mutable = new Set(code.units.filter((unit) => units.has(unit)).flatMap(({ declares }) => declares));
+  const unmutable = code.units.flatMap(({ declares }) => declares).filter((name) => !mutable.has(name));
+
+  const candidates = tests
+    .filter(
+      (test) => needsProof(settled.get(test) as Settled, policy) && !settled.get(test)?.isFlaky && !isSensitive(test),
+    )
+    .map((test) => ({
+      test,
+      baseline: test.baseline,
+      index: test.outcome.index,
+      mutants: (policy.hasChangedCode ? changed : anywhere).inOrder(test),
+      counts: (outcome: Outcome) => failureCounts(outcome, test.written),
+    }));
+  const proofs = await prove(head.survey, candidates);
+  const caught = new Map(candidates.map((candidate) => [candidate.test, proofs.get(candidate)]));
+
+  return new Map(
+    [...settled].map(([test, evidence]) => {
+      const proof = caught.get(test);
+      const own = anywhere.own(test);
+      const isOpen = caught.has(test) && !proof;
+      const newNames = newNamesIn(test, comparison);
+      const unjudgedBecause =
+        isOpen || isSensitive(test)
+          ? whyUnjudged(test, [...own, ...anywhere.shared(test)], unmutable, inquiry)
+          : undefined;
+      const asserts = test.written?.assertions.some(({ subject }) => subject === "value") ?? true;
+      return [
+        test,
+        {
+          ...evidence,
+          caught: proof && describeMutant(proof),
+          usesUnmutable:
+            isOpen &&
+            asserts &&
+            (newNames.length > 0
+              ? newNames.every((name) => !mutable.has(name)) && policy.hasChangedCode
+              : /cannot be mutated/.test(unjudgedBecause ?? "")),
+          unjudgedBecause,
+          reaches: { changed: functionNames(changed.own(test)), other: functionNames(own) },
+          reachesChange: changed.own(test).length > 0 || Boolean(proof && policy.hasChangedCode),
+        },
+      ];
+    }),
+  );
+}

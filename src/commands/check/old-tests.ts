@@ -1,0 +1,170 @@
+import { batchesOf, type Hunt, Hunter } from "../../engine/hunt.ts";
+import type { Mutant } from "../../engine/instrument.ts";
+import type { Survey } from "../../engine/survey.ts";
+import { groupBy } from "../../support/collections.ts";
+import { Signal } from "../../support/signals.ts";
+import { droppedFinding, type Loss, weakenedFinding } from "../../verdicts/diff-audit.ts";
+import { mayBeWeaker } from "../../verdicts/lineage.ts";
+import { diffOf } from "../../verdicts/mutation.ts";
+import type { Finding, TestRow } from "../../verdicts/result.ts";
+import { runFiles } from "./base-runs.ts";
+import { filedTests } from "./changed-tests.ts";
+import type { Comparison } from "./comparison.ts";
+import type { History } from "./history.ts";
+import { keysOf, type RanTest } from "./ran.ts";
+import { Targets } from "./targets.ts";
+import type { Stage, Worlds } from "./worlds.ts";
+
+export interface Inquest {
+  readonly comparison: Comparison;
+  readonly worlds: Worlds;
+  /** The new source with the new tests, and with the old ones. Both have the same mutants. */
+  readonly head: Stage;
+  readonly old: Stage;
+  readonly oldRuns: readonly RanTest[];
+  readonly history: History;
+  readonly rows: ReadonlyMap<RanTest, TestRow>;
+  readonly wayOut: string;
+}
+
+/** The old tests that the change removed, or altered in a way that could cost something. */
+function lossesOf({ comparison, oldRuns, history }: Inquest): Map<RanTest, Loss> {
+  const { ancestors, newTests, helperUsers, snapshotKeys } = comparison;
+  const heirs = new Map(filedTests(newTests).map((test) => [ancestors.get(test.written)?.written, test]));
+  const losses = new Map<RanTest, Loss>();
+  for (const test of oldRuns) {
+    const { file, written: old, outcome } = test;
+    const run = history.successors.get(test);
+    const successor = old && heirs.get(old);
+    const hasNewSnapshot = run && snapshotKeys.has(file) && history.ages.get(run) === "edited";
+    const keptItsRow = run?.row !== undefined && run.row === test.row;
+    const isAltered =
+      helperUsers.has(file) ||
+      hasNewSnapshot ||
+      !old ||
+      !successor ||
+      mayBeWeaker(successor.written, keptItsRow ? { ...old, rows: [] } : old);
+    // A test that is skipped now has a finding of its own.
+    if (outcome.status === "skip" || run?.outcome.status === "skip" || (run && !isAltered)) continue;
+    losses.set(test, { file, name: outcome.name, old, successor, isGone: !run });
+  }
+  return losses;
+}
+
+/** Old tests that the new code breaks, and that nothing stands in for. */
+async function findDropped(losses: ReadonlyMap<RanTest, Loss>, inquest: Inquest): Promise<Finding[]> {
+  const {
+    comparison: { code, after },
+    worlds,
+    head,
+    history,
+    rows,
+    wayOut,
+  } = inquest;
+  const changed = new Targets(
+    head,
+    head.instrumenter.mutants.filter((mutant) => code.unitOf(mutant)),
+  );
+  const unitsOf = (test: RanTest): Set<unknown> => new Set(changed.own(test).map((mutant) => code.unitOf(mutant)));
+  const good = [...rows].filter(([, { verdict }]) => verdict === "good").map(([test]) => test);
+
+  const isDropped = (test: RanTest): boolean => {
+    const { outcome, written, file, baseline } = test;
+    if (!outcome.failure || baseline.flaky.has(outcome.index)) return false;
+    const callsRemoved =
+      outcome.hits.includes(Signal.missing) ||
+      [...code.removedNames].some((name) => written?.mentions.has(name) && !code.hasName(name));
+    const successor = rows.get(history.successors.get(test) as RanTest);
+    // One that still runs is in order unless it no longer tells the new code from the old.
+    if (callsRemoved || (successor && (successor.base !== "pass" || successor.head !== "pass"))) return false;
+    const reached = unitsOf(test);
+    const standsIn = (other: RanTest): boolean =>
+      (other.file === file || !after.files.has(file)) &&
+      (reached.size === 0 || [...unitsOf(other)].some((unit) => reached.has(unit)));
+    return !good.some(standsIn);
+  };
+  const suspects = [...losses.keys()].filter(isDropped);
+  if (suspects.length === 0) return [];
+
+  // A test that failed at the base already is no loss.
+  const original = await runFiles(worlds.original(), [...new Set(suspects.map(({ file }) => file))]);
+  const passedBefore = ({ file, key }: RanTest): boolean => {
+    const outcomes = original.get(file)?.outcomes ?? [];
+    return outcomes[keysOf(outcomes).indexOf(key)]?.status === "pass";
+  };
+  return suspects
+    .filter(passedBefore)
+    .map((test) => droppedFinding(losses.get(test) as Loss, test.outcome.failure?.message ?? "", wayOut));
+}
+
+async function hunt(survey: Survey, mutants: readonly Mutant[], stage: string): Promise<Map<Mutant, Hunt>> {
+  const hunts = new Map<Mutant, Hunt>();
+  await new Hunter(survey, "failure").run(batchesOf(mutants, "failure"), (mutant, found) => {
+    survey.world.engine.options.onProgress?.(stage, hunts.set(mutant, found).size, mutants.length);
+  });
+  return hunts;
+}
+
+/** Mutants of the new code that the lost tests kill, and that no test of the change does. */
+async function findWeakened(
+  losses: ReadonlyMap<RanTest, Loss>,
+  { comparison, head, old, wayOut }: Inquest,
+): Promise<Finding[]> {
+  const passing = [...losses.keys()].filter(
+    ({ outcome }) => outcome.status === "pass" && !outcome.hits.includes(Signal.missing),
+  );
+  const all = head.instrumenter.mutants.filter(({ mutation }) => !mutation.quiet);
+  const targets = new Targets(old, all);
+  const reached = new Set(
+    passing.flatMap((test) => {
+      const own = targets.own(test);
+      // Of all that runs while a file loads, only what the test is about.
+      return [
+        ...own,
+        ...targets
+          .shared(test)
+          .filter((mutant) => targets.isNamedBy(test, mutant) || (own.length === 0 && mutant.mutation.empties)),
+      ];
+    }),
+  );
+  const survivorsOf = async (mutants: readonly Mutant[]): Promise<Mutant[]> => {
+    const hunts = await hunt(head.survey, mutants, "Comparing old and new tests");
+    return mutants.filter((mutant) => hunts.get(mutant)?.catches.length === 0);
+  };
+  const missedByChangedFiles = await survivorsOf(all.filter((mutant) => reached.has(mutant)));
+
+  const byFile = groupBy(passing, ({ baseline }) => baseline);
+  for (const baseline of old.survey.baselines.values()) {
+    const lost = new Set(byFile.get(baseline)?.map(({ outcome }) => outcome.index));
+    for (const { index } of baseline.outcomes) if (!lost.has(index)) baseline.unreliable.add(index);
+  }
+  const oldHunts = await hunt(old.survey, missedByChangedFiles, "Running the old tests on mutants");
+  const killerOf = (mutant: Mutant): RanTest | undefined => {
+    const { file, name } = oldHunts.get(mutant)?.catches[0]?.test ?? {};
+    return passing.find((test) => test.file === file && test.outcome.name === name);
+  };
+  const suspects = missedByChangedFiles.filter(killerOf);
+  if (suspects.length === 0) return [];
+
+  old.survey.world.rest();
+  await head.survey.cover(
+    await head.survey.world.testFiles(comparison.after.packagesTouchedBy(suspects.map(({ source }) => source.path))),
+  );
+  return [...groupBy(await survivorsOf(suspects), (mutant) => killerOf(mutant)?.written ?? killerOf(mutant))].map(
+    ([, faults]) => {
+      const mutant = faults.find(({ mutation }) => !mutation.empties) ?? (faults[0] as Mutant);
+      const place = `${mutant.source.path}:${mutant.source.lines.lineAt(mutant.mutation.start)}`;
+      return weakenedFinding(
+        losses.get(killerOf(mutant) as RanTest) as Loss,
+        { id: mutant.id, place, diff: diffOf(mutant) },
+        wayOut,
+      );
+    },
+  );
+}
+
+/** Runs the tests that the change removed or altered on the new code, to see what was lost with them. */
+export async function examineOldTests(inquest: Inquest): Promise<Finding[]> {
+  const losses = lossesOf(inquest);
+  return [...(await findDropped(losses, inquest)), ...(await findWeakened(losses, inquest))];
+}

@@ -1,0 +1,73 @@
+import type { Baseline } from "../../engine/survey.ts";
+import type { WrittenTest } from "../../languages/language.ts";
+import type { Outcome } from "../../runners/protocol.ts";
+import { groupBy, occurrences } from "../../support/collections.ts";
+import type { Stage } from "./worlds.ts";
+
+/** A test as it ran, tied to the test as it is written. */
+export interface RanTest {
+  readonly file: string;
+  readonly baseline: Baseline;
+  readonly outcome: Outcome;
+  readonly written: WrittenTest | undefined;
+  /** Tells it from the file's other tests, also where titles repeat. */
+  readonly key: string;
+  /** The fingerprint of its table row, where rows and runs pair up one to one. */
+  readonly row: string | undefined;
+}
+
+export function keysOf(outcomes: readonly Outcome[]): string[] {
+  const seen = occurrences();
+  return outcomes.map(({ name }) => `${seen(name)} ${name}`);
+}
+
+/** Whether a title as it is written can give this name when it runs. */
+function couldName({ name: written }: WrittenTest, name: string): boolean {
+  const computed = /\$\{.*?\}|%[a-z#$]|\$[\w.]+|["'`]\s*\+.*?(?:\+\s*["'`]|$)|[`"']/;
+  const parts = written.split(computed);
+  if (parts.length === 1) return name.startsWith(`${written}[`);
+  let at = 0;
+  return parts.every((part) => {
+    at = name.indexOf(part, at);
+    return at !== -1;
+  });
+}
+
+export function writtenFor(name: string, tests: readonly WrittenTest[], occurrence = 0): WrittenTest | undefined {
+  const exact = tests.filter((test) => test.name === name);
+  return exact[occurrence] ?? exact[0] ?? tests.find((test) => couldName(test, name));
+}
+
+export function ranTests({ instrumenter, survey }: Stage, file: string, written: readonly WrittenTest[]): RanTest[] {
+  const baseline = survey.baselines.get(file) as Baseline;
+  // Where only the plain code lets tests pass, that is their outcome.
+  const outcomes = baseline.loadFailure
+    ? baseline.sensitive
+    : baseline.outcomes.map((outcome) => ({
+        ...outcome,
+        ...(baseline.sensitive.some(({ index }) => index === outcome.index) && {
+          status: "pass" as const,
+          failure: undefined,
+        }),
+      }));
+  const keys = keysOf(outcomes);
+  const own = new Set(written);
+  const tied = outcomes.map((outcome, i) => {
+    const key = keys[i] as string;
+    const bodies = outcome.hits
+      .flatMap((site) => instrumenter.testsBySite.get(site) ?? [])
+      .filter((test) => own.has(test));
+    // A test that never reached its body is known by its name alone.
+    const test =
+      bodies.length > 1
+        ? (writtenFor(outcome.name, bodies) ?? bodies[0])
+        : (bodies[0] ?? writtenFor(outcome.name, written, Number.parseInt(key, 10)));
+    return { file, baseline, outcome, written: test, key };
+  });
+  const runs = groupBy(tied, (test) => test.written);
+  return tied.map((test) => {
+    const siblings = runs.get(test.written) ?? [];
+    const pairsUp = test.written?.tables === 1 && test.written.rows.length === siblings.length;
+    return { ...test, row: pairsUp ? test.written?.rows[siblings.indexOf(test)] : undefined };
+  });
+}

@@ -1,0 +1,76 @@
+import type { Mutant, Source } from "../../engine/instrument.ts";
+import { entryOf, groupBy } from "../../support/collections.ts";
+import type { RanTest } from "./ran.ts";
+import type { Stage } from "./worlds.ts";
+
+/** Finds the mutants that a test could notice. */
+export class Targets {
+  readonly #stage: Stage;
+  readonly #bySite: Map<number, Mutant[]>;
+  readonly #statements = new Map<Source, { start: number; names: string[] }[]>();
+
+  constructor(stage: Stage, mutants: readonly Mutant[]) {
+    this.#stage = stage;
+    this.#bySite = groupBy(mutants, ({ site }) => site);
+  }
+
+  #at(sites: Iterable<number>): Mutant[] {
+    return [...sites].flatMap((site) => this.#bySite.get(site) ?? []);
+  }
+
+  /** Those that run during the test itself. */
+  own({ outcome }: RanTest): Mutant[] {
+    return this.#at(outcome.hits);
+  }
+
+  /** Those that run for its whole file: on loading, and in hooks. */
+  shared({ baseline, outcome }: RanTest): Mutant[] {
+    const own = new Set(outcome.hits);
+    return this.#at(new Set([...baseline.shared.hits, ...this.#stage.survey.startup].filter((site) => !own.has(site))));
+  }
+
+  /** Functions that earlier tests of its file ran, and whose results it may find in a cache. */
+  earlier({ baseline, outcome }: RanTest): Mutant[] {
+    const sites = new Set(baseline.outcomes.slice(0, outcome.index).flatMap(({ hits }) => hits));
+    return this.#at(sites).filter(({ mutation }) => mutation.empties);
+  }
+
+  /** Whether the test names the function, or the unindented statement, that a mutant is in. */
+  isNamedBy({ written }: RanTest, { source, mutation }: Mutant): boolean {
+    const statements = entryOf(this.#statements, source, () =>
+      [...source.text.matchAll(/^[\w$][^=({\n]*/gm)].map(({ 0: head, index }) => ({
+        start: index,
+        names: head.match(/[\w$]+/g) ?? [],
+      })),
+    );
+    const names =
+      mutation.within?.name.split(".") ?? statements.findLast(({ start }) => start <= mutation.start)?.names ?? [];
+    return names.some((name) => written?.mentions.has(name));
+  }
+
+  /** Likeliest first: what the test names, and whole functions before small faults. */
+  inOrder(test: RanTest): Mutant[] {
+    const rank = (mutant: Mutant): number =>
+      Number(!mutant.mutation.empties) * 2 + Number(!this.isNamedBy(test, mutant));
+    const sorted = (mutants: Mutant[]): Mutant[] =>
+      [...groupBy(mutants, rank)].sort(([a], [b]) => a - b).flatMap(([, group]) => group);
+    const shared = groupBy(this.shared(test), (mutant) => this.isNamedBy(test, mutant));
+    return [
+      ...new Set([
+        ...sorted([...this.own(test), ...(shared.get(true) ?? [])]),
+        ...sorted(shared.get(false) ?? []),
+        ...this.earlier(test),
+      ]),
+    ];
+  }
+}
+
+export function functionNames(mutants: readonly Mutant[]): string[] {
+  return [...new Set(mutants.flatMap(({ mutation }) => (mutation.empties && mutation.within?.name) || []))];
+}
+
+/** Completes "it fails when …". */
+export function describeMutant({ source, mutation }: Mutant): string {
+  if (mutation.empties) return `${mutation.within?.name}() is emptied`;
+  return `${source.path}:${source.lines.lineAt(mutation.start)} is mutated (${mutation.operator})`;
+}

@@ -1,0 +1,107 @@
+import type { Engine } from "../../engine/engine.ts";
+import { Instrumenter } from "../../engine/instrument.ts";
+import { Survey } from "../../engine/survey.ts";
+import { World } from "../../engine/world.ts";
+import { withPathsFrom } from "../../git/tree.ts";
+import { languageOf } from "../../languages/index.ts";
+import { UnreadableFile } from "../../languages/text.ts";
+import type { Package } from "../../project/packages.ts";
+import type { Project } from "../../project/project.ts";
+import { once } from "../../support/collections.ts";
+import type { ParsedTests } from "./changed-tests.ts";
+import type { Comparison } from "./comparison.ts";
+
+/** A world, with what its site numbers stand for and what has been run in it. */
+export interface Stage {
+  readonly instrumenter: Instrumenter;
+  readonly survey: Survey;
+}
+
+/** Gives a world placeholders for what only `other` has, so that tests written for `other` still load. */
+async function addPlaceholders(
+  instrumenter: Instrumenter,
+  own: Project,
+  other: Project,
+  { codePaths, dataPaths }: Comparison,
+): Promise<void> {
+  for (const path of codePaths.filter((each) => other.files.has(each))) {
+    try {
+      instrumenter.append(
+        path,
+        (await languageOf(path)).placeholders(
+          own.files.has(path) ? own.files.code(path) : undefined,
+          other.files.code(path),
+        ),
+      );
+    } catch (error) {
+      if (!(error instanceof UnreadableFile)) throw error;
+    }
+  }
+  for (const path of dataPaths.filter(
+    (each) => each.endsWith(".json") && other.files.has(each) && !own.files.has(each),
+  )) {
+    instrumenter.append(path, other.files.text(path)?.trimStart().startsWith("[") ? "[]" : "{}");
+  }
+}
+
+/** The four worlds of a change: old or new source, with old or new tests. Each is made when it is first asked for. */
+export class Worlds {
+  readonly #engine: Engine;
+  readonly #comparison: Comparison;
+
+  constructor(engine: Engine, comparison: Comparison) {
+    this.#engine = engine;
+    this.#comparison = comparison;
+  }
+
+  #stage(instrumenter: Instrumenter, tests: ParsedTests): Stage {
+    for (const { file, facts } of tests.values()) instrumenter.addTests(file, facts);
+    return { instrumenter, survey: new Survey(new World(this.#engine, instrumenter.blueprint())) };
+  }
+
+  /** The packages that own these test files. */
+  static ownersOf(project: Project, files: readonly string[]): Package[] {
+    return [...new Set(files.flatMap((file) => project.ownerOf(file) ?? []))];
+  }
+
+  /** The change, with mutants in its changed files only. */
+  readonly narrow = once(async (): Promise<Stage> => {
+    const { after, codePaths, newTests } = this.#comparison;
+    const instrumenter = await new Instrumenter(after).addSources(
+      codePaths.filter((path) => after.files.has(path)),
+      (path) => after.roleOf(path) === "aside",
+    );
+    return this.#stage(instrumenter, newTests);
+  });
+
+  /** The change, with mutants in all its source. */
+  readonly wide = once(async (): Promise<Stage> => {
+    const { after, newTests } = this.#comparison;
+    return this.#stage(await new Instrumenter(after).addSources(after.sources(), () => true), newTests);
+  });
+
+  /** The old source with the new tests. */
+  readonly base = once(async (): Promise<World> => {
+    const { change, after, sourceSide, codePaths } = this.#comparison;
+    const project = after.at(withPathsFrom(change.head, change.base, sourceSide));
+    // Instrumented for the fuel: the old code may loop for ever on the new tests.
+    const instrumenter = await new Instrumenter(project).addSources(
+      codePaths.filter((path) => project.files.has(path)),
+      () => true,
+    );
+    await addPlaceholders(instrumenter, project, after, this.#comparison);
+    return new World(this.#engine, instrumenter.blueprint());
+  });
+
+  /** The new source, instrumented as in `head`, with the old tests. */
+  async oldTests(head: Stage, tests: ParsedTests): Promise<Stage> {
+    const { change, before, after, testSide } = this.#comparison;
+    const project = after.at(withPathsFrom(change.head, change.base, testSide));
+    const instrumenter = head.instrumenter.forTestsOf(project);
+    await addPlaceholders(instrumenter, project, before, this.#comparison);
+    return this.#stage(instrumenter, tests);
+  }
+
+  /** The base as it was. */
+  readonly original = once((): World => new World(this.#engine, new Instrumenter(this.#comparison.before).blueprint()));
+}

@@ -1,0 +1,102 @@
+import type { Mutant } from "../engine/instrument.ts";
+import type { Project } from "../project/project.ts";
+import { UserError } from "../support/errors.ts";
+import { applyMinScore, judgeMutant, mutantFinding } from "../verdicts/mutation.ts";
+import type { Answer, MutantRow } from "../verdicts/result.ts";
+import { packagesFor, runCampaign, type Shard } from "./campaign.ts";
+import { withBaseline, withWaivers } from "./excuses.ts";
+import { findScope, type Scope, type ScopeOptions } from "./scope.ts";
+import { type CommonOptions, openProject, openRepository, type Session, withSession } from "./session.ts";
+
+export interface MutateOptions extends CommonOptions, ScopeOptions {
+  /** Ids of mutants, or their beginnings. */
+  readonly mutant?: readonly string[] | undefined;
+  /** Block only if less than this percentage is killed. */
+  readonly minScore?: number | undefined;
+  readonly shard?: Shard | undefined;
+  readonly updateBaseline?: boolean | undefined;
+}
+
+/** A mutant is on a changed line if it starts on one, or if all that it takes away is changed. */
+function isOnChangedLine({ source, mutation }: Mutant, { lines }: Scope): boolean {
+  const changed = lines?.get(source.path);
+  if (!changed) return !lines;
+  const [first, last] = [source.lines.lineAt(mutation.start), source.lines.lineAt(mutation.end)];
+  const covered = Array.from({ length: last - first + 1 }, (_, i) => changed.has(first + i));
+  return mutation.operator === "block" ? covered[0] === true : covered.includes(true);
+}
+
+async function judge(session: Session, scope: Scope, { mutant: ids = [], shard }: MutateOptions): Promise<Answer> {
+  const select = (mutants: readonly Mutant[]): Mutant[] => {
+    const reported = mutants.filter((each) => !each.mutation.quiet && isOnChangedLine(each, scope));
+    const unknown = ids.find((id) => !reported.some((each) => each.id.startsWith(id)));
+    if (unknown)
+      throw new UserError(`No mutant has the id "${unknown}".`, {
+        remedy: "Its code may have changed: run `redproof mutate` again.",
+      });
+    return reported.filter((each) => ids.length === 0 || ids.some((id) => each.id.startsWith(id)));
+  };
+  const campaign = await runCampaign(session, { goal: "failure", scope, shard, select });
+
+  const judged = campaign.hunts.map(([mutant, hunt]) => {
+    const {
+      id,
+      source: { path, lines },
+      mutation: { start, end, operator, replacement, within },
+    } = mutant;
+    const place = {
+      line: lines.lineAt(start),
+      column: lines.columnAt(start),
+      endLine: lines.lineAt(end),
+      endColumn: lines.columnAt(end),
+    };
+    const row: MutantRow = {
+      id,
+      file: path,
+      ...place,
+      operator,
+      replacement,
+      function: within?.name,
+      ...judgeMutant(hunt),
+    };
+    return { row, finding: mutantFinding(row, mutant) };
+  });
+  const isComplete = ids.length === 0 && !shard && !scope.lines && !campaign.common.error;
+  const findings = withWaivers(
+    session.project,
+    campaign,
+    judged.flatMap(({ finding }) => finding ?? []),
+    () => isComplete,
+  );
+  const waived = new Set(findings.filter((finding) => finding.waived).map(({ id }) => id));
+  const mutants = judged.map(({ row }): MutantRow => (waived.has(row.id) ? { ...row, verdict: "ignored" } : row));
+  return { ...campaign.common, mutants, findings: [...findings, ...campaign.common.findings] };
+}
+
+export async function mutateScope(project: Project, scope: Scope, options: MutateOptions): Promise<Answer> {
+  const { mutant, shard, minScore, updateBaseline, runner } = options;
+  const question = [
+    "mutate",
+    scope.files,
+    [...(scope.lines ?? [])].map(([, lines]) => [...lines]),
+    mutant,
+    shard,
+    runner,
+  ];
+  const judged = await withSession(project, options, (session) =>
+    session.remembering(question, packagesFor(session, scope), () => judge(session, scope, options)),
+  );
+  const answer = withBaseline("mutate", project, scope, judged, {
+    isPartial: Boolean(mutant?.length || shard),
+    update: updateBaseline,
+  });
+  return minScore === undefined
+    ? answer
+    : { ...answer, minScore, findings: applyMinScore(answer.findings, answer.mutants ?? [], minScore) };
+}
+
+export async function mutate(options: MutateOptions): Promise<Answer> {
+  const repository = openRepository(options);
+  const project = openProject(repository, repository.workingTree(), options);
+  return mutateScope(project, findScope(project, options), options);
+}

@@ -1,0 +1,93 @@
+import { realpathSync } from "node:fs";
+import { resolve, sep } from "node:path";
+import { diffArrays } from "diff";
+import { findChange } from "../git/change.ts";
+import { changedPaths, type Tree } from "../git/tree.ts";
+import { splitLines } from "../languages/text.ts";
+import { Files } from "../project/files.ts";
+import { isInside } from "../project/packages.ts";
+import { matcher, type Project } from "../project/project.ts";
+import { pathWithin } from "../snapshot/dependencies.ts";
+import { UserError } from "../support/errors.ts";
+
+export interface ScopeOptions {
+  readonly cwd?: string | undefined;
+  /** Files and folders, from `cwd`. Default: all the source. */
+  readonly paths?: readonly string[] | undefined;
+  /** Globs, from the repository root. */
+  readonly source?: readonly string[] | undefined;
+  /** Keep to what has changed since the merge-base with this revision. */
+  readonly since?: string | undefined;
+}
+
+/** The source that `audit` or `mutate` is asked about. */
+export interface Scope {
+  readonly files: readonly string[];
+  /** Whether a path is within what was asked for, whether or not it exists. */
+  includes(path: string): boolean;
+  /** Where only changed lines count: those of each file. */
+  readonly lines?: ReadonlyMap<string, ReadonlySet<number>> | undefined;
+}
+
+const MAX_EDITS = 5000;
+
+/** The lines of `after` that `before` lacks. Lines that only moved, or changed their indentation, are not among them. */
+export function changedLines(before: Files, after: Files, paths: readonly string[]): Map<string, Set<number>> {
+  const linesOf = (files: Files, path: string): string[] =>
+    splitLines(files.text(path) ?? "").map((line) => line.trim());
+  const removed = changedPaths(before.tree, after.tree).filter((path) => !after.has(path) && before.has(path));
+  before.preload([...paths, ...removed]);
+  const shared = (path: string, lines: ReadonlySet<string>): number =>
+    linesOf(before, path).filter((line) => lines.has(line)).length;
+
+  return new Map(
+    paths.map((path) => {
+      const now = linesOf(after, path);
+      const present = new Set(now);
+      const origin = before.has(path) ? path : removed.find((each) => shared(each, present) > now.length / 2);
+      const parts = diffArrays(origin ? linesOf(before, origin) : [], now, { maxEditLength: MAX_EDITS }) ?? [
+        { added: true, removed: false, count: now.length },
+      ];
+      const changed = new Set<number>();
+      let line = 1;
+      for (const part of parts.filter((each) => !each.removed)) {
+        if (part.added) for (let i = 0; i < part.count; i++) changed.add(line + i);
+        line += part.count;
+      }
+      return [path, changed];
+    }),
+  );
+}
+
+export function scopeSince(project: Project, base: Tree, includes: (path: string) => boolean = () => true): Scope {
+  const changed = new Set(changedPaths(base, project.files.tree));
+  const files = project.sources((path) => changed.has(path) && includes(path));
+  return { files, includes, lines: changedLines(new Files(project.files.repository, base), project.files, files) };
+}
+
+export function findScope(project: Project, { cwd = ".", paths = [], source = [], since }: ScopeOptions): Scope {
+  const { repository } = project.files;
+  const here = realpathSync.native(cwd);
+  const tests = [
+    ...paths.map((path) => {
+      const inner = pathWithin(repository.root, resolve(here, path))?.replaceAll(sep, "/");
+      return { given: path, matches: (each: string) => inner !== undefined && isInside(inner, each) };
+    }),
+    ...(source.length > 0 ? [{ given: source.join(" "), matches: matcher(source) }] : []),
+  ];
+  const includes = (path: string): boolean => tests.length === 0 || tests.some(({ matches }) => matches(path));
+  const files = since && tests.length === 0 ? [] : project.sources(includes);
+  const idle = tests.find(({ matches }) => !files.some(matches));
+  if (idle || (files.length === 0 && !since)) {
+    throw new UserError(
+      idle
+        ? `"${idle.given}" holds no source file.`
+        : "This repository has no JavaScript, TypeScript or Python source.",
+      {
+        remedy:
+          'Name source, not tests. `redproof doctor` shows what counts as source, and "sourceGlobs" changes that.',
+      },
+    );
+  }
+  return since ? scopeSince(project, findChange(repository, { base: since }).base, includes) : { files, includes };
+}

@@ -1,0 +1,89 @@
+import { resolve } from "node:path";
+import { Cache } from "../engine/cache.ts";
+import { type Engine, type EngineOptions, withEngine } from "../engine/engine.ts";
+import { Repository } from "../git/repository.ts";
+import { digestOfTree, type Tree } from "../git/tree.ts";
+import type { Config } from "../project/config.ts";
+import type { Package } from "../project/packages.ts";
+import { Project } from "../project/project.ts";
+import type { RunnerName } from "../runners/runner.ts";
+import { digest } from "../support/hash.ts";
+import type { Answer } from "../verdicts/result.ts";
+
+/** The options that every command takes. */
+export interface CommonOptions extends EngineOptions {
+  /** A folder of the repository. Default: the current one. */
+  readonly cwd?: string | undefined;
+  readonly runner?: RunnerName | undefined;
+  readonly strict?: boolean | undefined;
+  /** `false` neither reads nor writes the cache. */
+  readonly cache?: boolean | undefined;
+}
+
+/** Variables that differ between two runs that are the same to any test. */
+const VOLATILE = /^(_|SHLVL|PWD|OLDPWD|TERM_SESSION_ID|GIT_\w+|GITHEAD_\w+|npm_\w+|INIT_CWD|(REDPROOF|GOVERNOR)_\w+)$/;
+
+export function openRepository({ cwd }: CommonOptions): Repository {
+  return new Repository(resolve(cwd ?? "."));
+}
+
+export function openProject(repository: Repository, tree: Tree, options: CommonOptions, config?: Config): Project {
+  const project = new Project(repository, tree, { runner: options.runner, config });
+  // A base's configuration may name files that the change has moved.
+  return config ? project : project.validate();
+}
+
+/** One command's hold on the engine and the cache. */
+export class Session {
+  readonly engine: Engine;
+  readonly project: Project;
+  readonly cache: Cache | undefined;
+  /** Tests failed with no mutant on. The cause may lie outside the repository, so the answer is not kept. */
+  hasUnsteadyTests = false;
+
+  constructor(engine: Engine, options: CommonOptions) {
+    this.engine = engine;
+    this.project = engine.project;
+    this.cache = options.cache === false ? undefined : new Cache(this.project.files.repository);
+  }
+
+  /** A hash of all that tests run on, outside the tree: dependencies, ignored files and the runtime. */
+  surroundings(packages: readonly Package[]): string {
+    const { copied, linked } = this.engine.extras();
+    return digest(
+      packages.map((each) => [
+        each.dir,
+        this.engine.installationOf(each).label,
+        this.engine.installationOf(each).stamp,
+      ]),
+      copied,
+      linked,
+    );
+  }
+
+  /** The answer that was given to the same question on the same content, or else a new one. */
+  async remembering(question: unknown, packages: readonly Package[], answer: () => Promise<Answer>): Promise<Answer> {
+    const { cache, project, engine } = this;
+    if (!cache) return answer();
+    const env = Object.entries(process.env).filter(([name]) => !VOLATILE.test(name));
+    const name = `answer ${digest(question, project.config, engine.options.isolate, digestOfTree(project.files.tree), this.surroundings(packages), env.sort())}`;
+    const [kept] = cache.read<Answer>(name);
+    if (kept) return kept;
+    const fresh = await answer();
+    if (!fresh.error && !this.hasUnsteadyTests)
+      cache.replace(name, [{ ...fresh, notes: [...engine.notices, ...(fresh.notes ?? [])] }]);
+    cache.prune();
+    return fresh;
+  }
+}
+
+export function withSession(
+  project: Project,
+  options: CommonOptions,
+  work: (session: Session) => Promise<Answer>,
+): Promise<Answer> {
+  return withEngine(project, options, async (engine) => {
+    const answer = await work(new Session(engine, options));
+    return { ...answer, notes: [...new Set([...engine.notices, ...(answer.notes ?? [])])] };
+  });
+}

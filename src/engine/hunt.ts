@@ -1,0 +1,306 @@
+import { posix } from "node:path";
+import { applyMutation } from "../languages/text.ts";
+import type { Failure, TrialResult } from "../runners/protocol.ts";
+import { chunks, entryOf, groupBy, sum } from "../support/collections.ts";
+import type { Mutant } from "./instrument.ts";
+import type { Lane, Request } from "./lane.ts";
+import { type Baseline, passingTests, type Reach, type Survey, usualFor } from "./survey.ts";
+
+export interface TestRef {
+  readonly file: string;
+  /** Empty for a failure outside any test. */
+  readonly name: string;
+}
+
+export interface Catch {
+  readonly test: TestRef;
+  readonly failure: Failure;
+}
+
+/** What became of a mutant: the failures that it caused, and the tests that ran it. */
+export interface Hunt {
+  readonly catches: readonly Catch[];
+  /** Empty if something caught it. */
+  readonly reachedBy: readonly TestRef[];
+}
+
+/** What a hunt's answer rests on. */
+export interface Grounds {
+  /** The trial that ended it, if one did. Otherwise it rests on every file that reaches the mutant. */
+  readonly decisive?: { readonly file: string; readonly tests: readonly number[] } | undefined;
+  /** Every site that ran under the mutant. */
+  readonly sites: ReadonlySet<number>;
+}
+
+export type Report = (mutant: Mutant, hunt: Hunt, grounds?: Grounds) => void;
+
+/** `failure`: any failure ends a hunt. `assertion`: it goes on past crashes. */
+export type Goal = "failure" | "assertion";
+
+/** Some tests of one file; without `tests`, all of it. */
+interface Step {
+  readonly baseline: Baseline;
+  readonly tests?: readonly number[] | undefined;
+}
+
+interface Killer {
+  readonly baseline: Baseline;
+  readonly index: number;
+}
+
+interface Pursuit {
+  readonly hunt: Hunt;
+  readonly grounds: Grounds;
+  readonly killer?: Killer | undefined;
+  /** The living worker cannot be trusted with this mutant. */
+  readonly isDoubtful?: boolean;
+}
+
+export function testsOf(reach: readonly Reach[]): TestRef[] {
+  return reach.flatMap(({ baseline: { file, outcomes }, tests }) =>
+    tests.map((index) => ({ file, name: outcomes[index]?.name ?? "" })),
+  );
+}
+
+const BATCH_SIZE = 24;
+
+/**
+ * Neighbouring mutants go to one lane together, where the last killer is tried first. The split depends on the source
+ * alone, so the order of tests, and with it every verdict, is the same for any number of jobs or shards.
+ */
+export function batchesOf(mutants: readonly Mutant[], goal: Goal): Mutant[][] {
+  const groups = groupBy(mutants, ({ source, mutation }) =>
+    goal === "assertion" ? source : (mutation.within ?? source),
+  );
+  return [...groups.values()].flatMap((group) => chunks(group, goal === "assertion" ? BATCH_SIZE / 4 : BATCH_SIZE));
+}
+
+/** Finds a test that fails under each mutant, or shows that none does. */
+export class Hunter {
+  readonly #survey: Survey;
+  readonly #goal: Goal;
+  readonly #trace: boolean;
+  /** Whether a selection of tests passes with no mutant on. */
+  readonly #controls = new Map<string, boolean>();
+
+  /** With `trace`, each answer comes with all its grounds. */
+  constructor(survey: Survey, goal: Goal, trace = false) {
+    this.#trace = trace;
+    this.#survey = survey;
+    this.#goal = goal;
+  }
+
+  async run(batches: readonly (readonly Mutant[])[], report: Report): Promise<void> {
+    const escaped: [Mutant, Hunt][] = [];
+    const settle: Report = (mutant, hunt, grounds) => {
+      if (!this.#isOver(hunt.catches) && this.#sensitiveTo(mutant).length > 0) escaped.push([mutant, hunt]);
+      else report(mutant, hunt, grounds);
+    };
+    await this.#survey.world.each(batches, (lane, batch) => this.#runBatch(lane, batch, settle));
+    await this.#survey
+      .plainWorld()
+      .each(escaped, async (lane, [mutant, hunt]) => report(mutant, await this.#byHand(lane, mutant, hunt)));
+  }
+
+  async #runBatch(lane: Lane, batch: readonly Mutant[], report: Report): Promise<void> {
+    let killer: Killer | undefined;
+    let unconfirmed: [Mutant, Pursuit][] = [];
+    for (const mutant of batch) {
+      const pursuit = await this.#pursue(lane, mutant, killer, false);
+      killer = pursuit.killer ?? killer;
+      unconfirmed.push([mutant, pursuit]);
+      if (!lane.isWorn && !pursuit.isDoubtful && mutant !== batch.at(-1)) continue;
+
+      // An earlier mutant may have left something behind that fails tests. Kills stand only if their tests still pass.
+      const isSound = await this.#stillPass(
+        lane,
+        unconfirmed.flatMap(([, each]) => each.killer ?? []),
+      );
+      if (!isSound) await lane.discard();
+      else if (lane.isWorn) lane.renew();
+      for (const [each, first] of unconfirmed) {
+        const needsRedoing = first.isDoubtful || (!isSound && first.hunt.catches.length > 0);
+        const { hunt, grounds } = needsRedoing ? await this.#pursue(lane, each, first.killer, true) : first;
+        report(each, hunt, grounds);
+      }
+      unconfirmed = [];
+    }
+  }
+
+  async #stillPass(lane: Lane, killers: readonly Killer[]): Promise<boolean> {
+    for (const [baseline, found] of groupBy(killers, (killer) => killer.baseline)) {
+      const tests = [...new Set(found.map(({ index }) => index))];
+      if (!(await this.#passes(lane, { baseline, tests }, false)) && !(await this.#passes(lane, { baseline }, false)))
+        return false;
+    }
+    return true;
+  }
+
+  #isOver(catches: readonly Catch[]): boolean {
+    return catches.some(({ failure }) => this.#goal === "failure" || failure.cause === "assertion");
+  }
+
+  /** Cheap guesses first; then each reaching file from start to end, since a test may read what another cached. */
+  #plan(mutant: Mutant, reach: readonly Reach[], hint: Killer | undefined): Step[] {
+    const stem = (path: string): string =>
+      posix
+        .basename(path)
+        .replace(/^test_|[._](test|spec)\b|\.\w+$/g, "")
+        .toLowerCase();
+    const direct = new Map(
+      this.#survey.directReach(mutant.site).map(({ baseline, tests }) => [baseline, tests.length]),
+    );
+    const promise = ({ baseline }: Reach): number =>
+      Number(stem(baseline.file) === stem(mutant.source.path)) * 2 +
+      Number(baseline === hint?.baseline) * 4 +
+      (direct.get(baseline) ?? 0) / (baseline.outcomes.length + 1);
+    const ordered = reach.toSorted((a, b) => promise(b) - promise(a) || (a.baseline.file < b.baseline.file ? -1 : 1));
+
+    const isHinted =
+      hint && reach.some(({ baseline, tests }) => baseline === hint.baseline && tests.includes(hint.index));
+    const isMostOfFile = ({ baseline, tests }: Reach): boolean => tests.length > 0.7 * baseline.outcomes.length;
+    return [
+      ...(isHinted && hint.baseline.outcomes.length > 1 ? [{ baseline: hint.baseline, tests: [hint.index] }] : []),
+      ...ordered
+        .filter(
+          (each) => !(isHinted && each.baseline === hint.baseline && each.tests.length === 1 && !isMostOfFile(each)),
+        )
+        .map((each) => (isMostOfFile(each) ? { baseline: each.baseline } : each)),
+      ...ordered.filter((each) => !isMostOfFile(each)).map(({ baseline }) => ({ baseline })),
+    ];
+  }
+
+  #request({ baseline, tests }: Step, isCareful: boolean): Request {
+    const { file, needsFresh, unreliable } = baseline;
+    return { file, tests, ignore: [...unreliable], fresh: isCareful || needsFresh, usual: usualFor(baseline, tests) };
+  }
+
+  #catchesIn(
+    { outcomes, loadFailure, strayFailure }: TrialResult,
+    { file, unreliable, strayFailure: usualStray }: Baseline,
+  ): (Catch & { index?: number })[] {
+    const outside = loadFailure ?? (usualStray ? undefined : strayFailure);
+    return [
+      ...outcomes.flatMap(({ index, name, failure }) =>
+        failure && !unreliable.has(index) ? [{ test: { file, name }, failure, index }] : [],
+      ),
+      // Only a test can state what code should do.
+      ...(outside
+        ? [
+            {
+              test: { file, name: "" },
+              failure: outside.cause === "assertion" ? { ...outside, cause: "error" as const } : outside,
+            },
+          ]
+        : []),
+    ];
+  }
+
+  async #passes(lane: Lane, step: Step, isCareful: boolean): Promise<boolean> {
+    return (
+      this.#catchesIn(await lane.run({ ...this.#request(step, isCareful), until: "failure" }), step.baseline).length ===
+      0
+    );
+  }
+
+  /** Whether the tests that ran under a mutant pass without it: one may need another that was left out. */
+  async #control(lane: Lane, step: Step, result: TrialResult, isCareful: boolean): Promise<boolean> {
+    if (!step.tests) return !isCareful || this.#passes(lane, step, true);
+    const last = result.outcomes.at(-1)?.index ?? Infinity;
+    const tests = step.tests.filter((index) => index <= last);
+    const key = `${isCareful} ${step.baseline.file} ${tests}`;
+    const passes = this.#controls.get(key) ?? (await this.#passes(lane, { ...step, tests }, isCareful));
+    return entryOf(this.#controls, key, () => passes);
+  }
+
+  /** With `isCareful`, every trial has a process of its own, and every failure a control. */
+  async #pursue(
+    lane: Lane,
+    mutant: Mutant,
+    hint: Killer | undefined,
+    isCareful: boolean,
+    isEarly = this.#survey.isEarly(mutant.site),
+  ): Promise<Pursuit> {
+    const { site, choice } = mutant;
+    const reach = this.#survey.reach(site);
+    const catches: Catch[] = [];
+    let killer: Killer | undefined;
+    let decisive: Grounds["decisive"];
+    const sites = new Set<number>();
+    for (const step of this.#plan(mutant, reach, hint)) {
+      const { baseline } = step;
+      const result = await lane.run({
+        ...this.#request(step, isCareful),
+        mutant: { site, choice },
+        early: isEarly,
+        until: this.#goal,
+        trace: this.#trace,
+      });
+      for (const { hits } of [result.shared, ...result.outcomes, { hits: result.startup }])
+        for (const hit of hits) sites.add(hit);
+      const found = this.#catchesIn(result, baseline);
+      if (found.length === 0 || (catches.length > 0 && !this.#isOver(found))) continue;
+      if (!(await this.#control(lane, step, result, isCareful))) {
+        if (step.tests) continue;
+        await this.#distrust(lane, baseline);
+        return this.#pursue(lane, mutant, hint, true, isEarly);
+      }
+      catches.push(...found.map(({ test, failure }) => ({ test, failure })));
+      const best = found.find((each) => this.#isOver([each])) ?? found[0];
+      killer = { baseline, index: best?.index ?? step.tests?.[0] ?? passingTests(baseline)[0] ?? 0 };
+      if (!this.#isOver(catches)) continue;
+      decisive = { file: baseline.file, tests: result.outcomes.map(({ index }) => index) };
+      break;
+    }
+
+    const hasRun = reach.length === 0 || sites.has(site);
+
+    // It can have been in a process that outlives trials, such as a server started for the whole run.
+    if (!hasRun && catches.length === 0 && isCareful && !isEarly) return this.#pursue(lane, mutant, hint, true, true);
+    const reachedBy = catches.length > 0 || !hasRun ? [] : testsOf(reach);
+    return {
+      hunt: { catches, reachedBy },
+      grounds: { decisive, sites },
+      killer,
+      isDoubtful: catches.length === 0 && !hasRun,
+    };
+  }
+
+  /** A whole file failed with no mutant on. If it does so in a clean copy too, its failing tests stop counting. */
+  async #distrust(lane: Lane, baseline: Baseline): Promise<void> {
+    const { engine } = this.#survey.world;
+    await lane.discard();
+    const result = await lane.run(this.#request({ baseline }, true));
+    const found = this.#catchesIn(result, baseline);
+    if (found.length > 0 && engine.throttle.limit > 1)
+      return engine.serialize(`${baseline.file} fails when it runs beside other tests`);
+    for (const { index } of found) {
+      for (const each of index === undefined ? passingTests(baseline) : [index]) baseline.unreliable.add(each);
+    }
+  }
+
+  #sensitiveTo({ source }: Mutant): Baseline[] {
+    const loads = (baseline: Baseline): boolean =>
+      baseline.loadFailure !== undefined ||
+      this.#survey.isEarly(source.loadSite) ||
+      [baseline.shared, ...baseline.outcomes].some(({ hits }) => hits.includes(source.loadSite));
+    return [...this.#survey.baselines.values()].filter((baseline) => baseline.sensitive.length > 0 && loads(baseline));
+  }
+
+  /** For tests that cannot bear instrumented code, the mutation is made in the file itself. */
+  async #byHand(lane: Lane, mutant: Mutant, hunt: Hunt): Promise<Hunt> {
+    const catches = [...hunt.catches];
+    await lane.withEdit(mutant.source, applyMutation(mutant.source.text, mutant.mutation), async () => {
+      for (const baseline of this.#sensitiveTo(mutant)) {
+        const { file, sensitive } = baseline;
+        const usual = { fuel: 0, ms: 1000, totalMs: sum(sensitive, ({ ms }) => ms) + usualFor(baseline).totalMs };
+        const { outcomes } = await lane.run({ file, fresh: true, usual });
+        for (const { index, name, failure } of outcomes) {
+          if (failure && sensitive.some((test) => test.index === index))
+            catches.push({ test: { file, name }, failure });
+        }
+      }
+    });
+    return { ...hunt, catches };
+  }
+}

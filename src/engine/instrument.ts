@@ -1,0 +1,127 @@
+import { languageOf } from "../languages/index.ts";
+import type { Mutation, TestFacts, TextFile, Waiver, Wrapper, WrittenTest } from "../languages/language.ts";
+import { Lines, UnreadableFile, weave } from "../languages/text.ts";
+import type { Project } from "../project/project.ts";
+import type { Switch } from "../runners/protocol.ts";
+import { occurrences } from "../support/collections.ts";
+import { digest } from "../support/hash.ts";
+import { FIRST_SITE, Signal } from "../support/signals.ts";
+import type { Blueprint } from "./copy.ts";
+
+/** A mutation that a world can switch on. */
+export interface Mutant extends Switch {
+  /** Stays the same when code elsewhere moves. */
+  readonly id: string;
+  readonly source: Source;
+  readonly mutation: Mutation;
+}
+
+export interface Source extends TextFile {
+  readonly lines: Lines;
+  /** The site that reports the file's loading. */
+  readonly loadSite: number;
+  readonly waivers: readonly Waiver[];
+  readonly imports: readonly string[];
+  readonly mutants: Mutant[];
+}
+
+/** Builds a world's blueprint file by file, and remembers what each site number stands for. */
+export class Instrumenter {
+  readonly sources = new Map<string, Source>();
+  /** The test whose body each probe stands in. */
+  readonly testsBySite = new Map<number, WrittenTest>();
+  readonly #project: Project;
+  readonly #overlay = new Map<string, string>();
+  #nextSite = FIRST_SITE;
+
+  constructor(project: Project) {
+    this.#project = project;
+  }
+
+  /** The same sources, under the same site numbers, beside another project's tests. */
+  forTestsOf(project: Project): Instrumenter {
+    const other = new Instrumenter(project);
+    other.#nextSite = this.#nextSite;
+    for (const [path, source] of this.sources) {
+      other.sources.set(path, source);
+      other.#overlay.set(path, this.#overlay.get(path) as string);
+    }
+    return other;
+  }
+
+  get mutants(): Mutant[] {
+    return [...this.sources.values()].flatMap((source) => source.mutants);
+  }
+
+  /** Puts every mutation of these files behind the switch. `mayBeUnreadable` files are skipped if they do not parse. */
+  async addSources(paths: readonly string[], mayBeUnreadable: (path: string) => boolean): Promise<this> {
+    this.#project.files.preload(paths);
+    for (const path of paths) {
+      try {
+        await this.addSource(this.#project.files.code(path));
+      } catch (error) {
+        if (!(error instanceof UnreadableFile && mayBeUnreadable(path))) throw error;
+      }
+    }
+    return this;
+  }
+
+  async addSource(file: TextFile): Promise<void> {
+    const { sites, prelude, waivers, imports } = (await languageOf(file.path)).source(file);
+    const source: Source = {
+      ...file,
+      lines: new Lines(file.text),
+      loadSite: this.#nextSite++,
+      waivers,
+      imports,
+      mutants: [],
+    };
+    const seen = occurrences();
+    const numbered = sites.map((wrapper) => {
+      const site = wrapper.mutations.length > 0 ? this.#nextSite++ : Signal.tick;
+      for (const [i, mutation] of wrapper.mutations.entries()) {
+        const { within, operator, start, end, replacement } = mutation;
+        const texts = [file.text.slice(start, Math.min(end, start + 200)), replacement.slice(0, 200)].map((text) =>
+          text.replace(/\s/g, "").slice(0, 60),
+        );
+        const key = [file.path, within?.name, operator, ...texts].join("\0");
+        source.mutants.push({ id: digest(key, seen(key)).slice(0, 10), site, choice: i + 1, source, mutation });
+      }
+      return [wrapper, site] as const;
+    });
+    this.#overlay.set(
+      file.path,
+      weave(file.text, [...prelude.map((wrapper) => [wrapper, source.loadSite] as const), ...numbered]),
+    );
+    this.sources.set(file.path, source);
+  }
+
+  /** Makes each test's body report that it ran, which ties the tests that run to those that are written. */
+  addTests(file: TextFile, { tests, prelude }: TestFacts): void {
+    const wrappers: [Wrapper, number][] = prelude.map((wrapper) => [wrapper, Signal.tick]);
+    for (const test of tests) {
+      if (!test.probe) continue;
+      this.testsBySite.set(this.#nextSite, test);
+      wrappers.push([test.probe, this.#nextSite++]);
+    }
+    if (tests.length > 0) this.#overlay.set(file.path, weave(file.text, wrappers));
+  }
+
+  /** Adds text to the end of a file, which need not exist. */
+  append(path: string, text: string): void {
+    this.#overlay.set(path, (this.#overlay.get(path) ?? this.#project.files.text(path) ?? "") + text);
+  }
+
+  blueprint(): Blueprint {
+    const overlay = new Map(this.#overlay);
+    // A build may run the type checker, and a mutant's type can reach any file that imports it.
+    const checked = this.#project.config.build
+      ? [...this.#project.files.tree.keys(), ...overlay.keys()].filter((path) => /(?<!\.d)\.[cm]?tsx?$/.test(path))
+      : [];
+    for (const path of new Set(checked)) {
+      const text = overlay.get(path) ?? this.#project.files.text(path);
+      if (text !== undefined) overlay.set(path, text.replace(/^(#!.*\n|\s*\/\*[\s\S]*?\*\/)?/, "$&// @ts-nocheck\n"));
+    }
+    return { project: this.#project, overlay, siteCount: this.#nextSite };
+  }
+}

@@ -1,0 +1,170 @@
+import { posix } from "node:path";
+import { digestOfTree } from "../git/tree.ts";
+import { languageNameOf } from "../languages/index.ts";
+import type { FunctionFacts } from "../languages/language.ts";
+import { entryOf, groupBy } from "../support/collections.ts";
+import { digest } from "../support/hash.ts";
+import type { Cache } from "./cache.ts";
+import { type Goal, type Grounds, type Hunt, testsOf } from "./hunt.ts";
+import type { Mutant, Source } from "./instrument.ts";
+import type { Baseline, Survey } from "./survey.ts";
+
+interface Remembered {
+  readonly id: string;
+  readonly catches: Hunt["catches"];
+  readonly decisive: Grounds["decisive"];
+  /** Covers the tests that the answer rests on, and all the code that they run with no mutant on. */
+  readonly key: string;
+  /** The code that they run only under the mutant. */
+  readonly detours: readonly string[];
+}
+
+const KEPT_VERSIONS = 3;
+
+/** A hash for the code around each site: its function's body, or all of its file that lies outside functions. */
+function hashCode(sources: Iterable<Source>): Map<number, string> {
+  const hashes = new Map<number, string>();
+  for (const { path, text, mutants, loadSite } of sources) {
+    const functions = [
+      ...new Set(mutants.flatMap(({ mutation }) => (mutation.empties && mutation.within ? [mutation.within] : []))),
+    ];
+    let [outside, at] = ["", 0];
+    for (const { body } of functions.toSorted((a, b) => a.body.start - b.body.start)) {
+      if (body.start < at) continue;
+      outside += text.slice(at, body.start);
+      at = body.end;
+    }
+    const ofFile = digest(path, outside + text.slice(at));
+    const ofFunction = new Map<FunctionFacts | undefined, string>(
+      functions.map((each) => [each, digest(path, each.name, text.slice(each.body.start, each.body.end))]),
+    );
+    hashes.set(loadSite, ofFile);
+    for (const { site, mutation } of mutants) hashes.set(site, ofFunction.get(mutation.within) ?? ofFile);
+  }
+  return hashes;
+}
+
+/** Recalls a mutant's hunt for as long as nothing that ran in it has changed. */
+export class HuntMemory {
+  readonly #cache: Cache;
+  readonly #survey: Survey;
+  readonly #goal: Goal;
+  readonly #code: Map<number, string>;
+  readonly #present: Set<string>;
+  readonly #setting: string;
+  readonly #remembered = new Map<Source, Map<string, Remembered[]>>();
+  readonly #footprints = new Map<string, { code: Set<string>; key: string }>();
+
+  /** `surroundings` covers what lies outside the tree: dependencies, ignored files, the runtime. */
+  constructor(cache: Cache, survey: Survey, sources: ReadonlyMap<string, Source>, goal: Goal, surroundings: string) {
+    this.#cache = cache;
+    this.#survey = survey;
+    this.#goal = goal;
+    this.#code = hashCode(sources.values());
+    this.#present = new Set(this.#code.values());
+
+    const { files } = survey.world.blueprint.project;
+    const code = [...files.tree.keys()].filter(languageNameOf);
+    files.preload(code);
+    const texts = code.map((path) => files.text(path) ?? "");
+    const words = new Set(texts.flatMap((text) => text.match(/\b[A-Z][A-Z\d_]+\b/g) ?? []));
+    const variables = Object.entries(process.env).filter(
+      ([name]) => words.has(name) || /^(TZ|LANG|LC_\w+|NODE_(ENV|OPTIONS)|PYTEST_ADDOPTS)$/.test(name),
+    );
+    // A test file that some file imports is a helper as well.
+    const imported = new Set(
+      texts
+        .flatMap((text) => text.match(/(?:import|from|require)\b.*/g) ?? [])
+        .flatMap((line) => line.match(/[\w-]+(?:\.(?:test|spec))?/g) ?? []),
+    );
+    const standsAlone = (path: string): boolean => survey.baselines.has(path) && !imported.has(posix.parse(path).name);
+    const isTraced = (path: string): boolean => sources.has(path) && !survey.baselines.has(path);
+    this.#setting = digest(
+      surroundings,
+      variables.sort(),
+      digestOfTree(files.tree, (path) => !isTraced(path) && !standsAlone(path)),
+    );
+  }
+
+  #footprintOf(
+    { file, shared, outcomes, unreliable }: Baseline,
+    tests: readonly number[] | undefined,
+  ): { code: Set<string>; key: string } {
+    return entryOf(this.#footprints, `${file} ${tests}`, () => {
+      const ran = tests ? tests.flatMap((index) => outcomes[index] ?? []) : outcomes;
+      const sites = [{ hits: [...this.#survey.startup] }, shared, ...ran].flatMap(({ hits }) => hits);
+      const code = new Set(sites.flatMap((site) => this.#code.get(site) ?? []));
+      const { oid } = this.#survey.world.blueprint.project.files.tree.get(file) ?? {};
+      return {
+        code,
+        key: digest(
+          file,
+          oid,
+          [...code].sort(),
+          ran.map(({ name, status, index }) => [name, status, unreliable.has(index)]),
+        ),
+      };
+    });
+  }
+
+  #footprintsFor(mutant: Mutant, decisive: Grounds["decisive"]): { code: Set<string>; key: string }[] {
+    if (!decisive) return this.#survey.reach(mutant.site).map(({ baseline }) => this.#footprintOf(baseline, undefined));
+    const baseline = this.#survey.baselines.get(decisive.file);
+    return baseline ? [this.#footprintOf(baseline, decisive.tests)] : [];
+  }
+
+  #keyOf(mutant: Mutant, decisive: Grounds["decisive"]): string {
+    return digest(
+      this.#setting,
+      this.#code.get(mutant.site),
+      this.#footprintsFor(mutant, decisive)
+        .map(({ key }) => key)
+        .sort(),
+    );
+  }
+
+  #listOf({ path }: Source): string {
+    return `hunts ${this.#goal} ${path}`;
+  }
+
+  recall(mutant: Mutant): Hunt | undefined {
+    const byId = entryOf(this.#remembered, mutant.source, () => {
+      const all = this.#cache.read<Remembered>(this.#listOf(mutant.source));
+      const grouped = groupBy(all, ({ id }) => id);
+      const recent = mutant.source.mutants.flatMap(({ id }) => grouped.get(id)?.slice(-KEPT_VERSIONS) ?? []);
+      if (all.length > 1.5 * recent.length) this.#cache.replace(this.#listOf(mutant.source), recent);
+      return grouped;
+    });
+    const found = byId
+      .get(mutant.id)
+      ?.findLast(
+        ({ key, decisive, detours }) =>
+          key === this.#keyOf(mutant, decisive) && detours.every((hash) => this.#present.has(hash)),
+      );
+    return (
+      found && {
+        catches: found.catches,
+        reachedBy: found.catches.length > 0 ? [] : testsOf(this.#survey.reach(mutant.site)),
+      }
+    );
+  }
+
+  remember(mutant: Mutant, { catches, reachedBy }: Hunt, { decisive, sites }: Grounds): void {
+    // Where a process was lost, so was the record of what ran in it.
+    if (!sites.has(mutant.site) || catches.length + reachedBy.length === 0) return;
+    const usual = this.#footprintsFor(mutant, decisive);
+    const ran = new Set([...sites].flatMap((site) => this.#code.get(site) ?? []));
+    const detours = [...ran].filter((hash) => !usual.some(({ code }) => code.has(hash)));
+    const telling = [
+      catches.find(({ failure }) => failure.cause === "assertion" && this.#goal === "assertion") ?? catches[0] ?? [],
+    ].flat();
+    const entry: Remembered = {
+      id: mutant.id,
+      catches: telling,
+      decisive,
+      key: this.#keyOf(mutant, decisive),
+      detours,
+    };
+    this.#cache.append(this.#listOf(mutant.source), [entry]);
+  }
+}

@@ -1,0 +1,79 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { hostname, tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { digest } from "../support/hash.ts";
+import { isAlive, killGroup, killStrays } from "./processes.ts";
+
+const PREFIX = `redproof-${digest(hostname()).slice(0, 4)}-`;
+const JANITOR = fileURLToPath(new URL("janitor.js", import.meta.url));
+
+/** Ends every process of a run, and removes its folder. */
+export function clearScratch(dir: string, hasLiveWorkers = true): void {
+  const groups = join(dir, "groups");
+  if (hasLiveWorkers && existsSync(groups)) for (const pid of readdirSync(groups)) killGroup(Number(pid));
+  killStrays(dir);
+  rmSync(dir, { recursive: true, force: true, maxRetries: 5 });
+}
+
+function clearAbandoned(parent: string): void {
+  for (const name of readdirSync(parent).filter((each) => each.startsWith(PREFIX))) {
+    const dir = join(parent, name);
+    const isOwn = statSync(dir, { throwIfNoEntry: false })?.uid === (process.getuid?.() ?? 0);
+    // Its process ids may belong to others by now, so only processes that bear its marker are ended.
+    if (isOwn && !isAlive(Number.parseInt(name.slice(PREFIX.length), 10))) clearScratch(dir, false);
+  }
+}
+
+/** A run's folder outside the repository. It goes, with every process started in it, however the run ends. */
+export class Scratch {
+  readonly dir: string;
+  readonly #janitor: ChildProcess;
+  #count = 0;
+
+  constructor() {
+    const parent = realpathSync.native(tmpdir());
+    clearAbandoned(parent);
+    this.dir = mkdtempSync(join(parent, `${PREFIX}${process.pid}-`));
+    mkdirSync(join(this.dir, "groups"));
+    // The janitor wakes when its input closes, which even `kill -9` does. A shell waits more cheaply than Node.
+    const janitor = [process.execPath, JANITOR, this.dir];
+    const [program = "", ...args] =
+      process.platform === "win32" ? janitor : ["/bin/sh", "-c", 'read _; exec "$@"', "sh", ...janitor];
+    this.#janitor = spawn(program, args, {
+      cwd: parent,
+      detached: true,
+      stdio: ["pipe", "ignore", "ignore"],
+      windowsHide: true,
+    });
+    this.#janitor.unref();
+  }
+
+  /** A path in the folder that nothing else has. */
+  freshPath(): string {
+    return join(this.dir, String(++this.#count));
+  }
+
+  /** Notes a process group for the janitor, until the returned function is called. */
+  track(pid: number): () => void {
+    const note = join(this.dir, "groups", String(pid));
+    writeFileSync(note, "");
+    return () => rmSync(note, { force: true });
+  }
+
+  clear(): void {
+    clearScratch(this.dir);
+    this.#janitor.kill("SIGKILL");
+    this.#janitor.stdin?.destroy();
+  }
+}

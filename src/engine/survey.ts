@@ -1,0 +1,149 @@
+import type { Outcome, TrialResult } from "../runners/protocol.ts";
+import { entryOf, once, sum } from "../support/collections.ts";
+import { UserError } from "../support/errors.ts";
+import { FIRST_SITE, Signal } from "../support/signals.ts";
+import { failuresOf, type Lane } from "./lane.ts";
+import { type Usual, usualOf } from "./limits.ts";
+import { World } from "./world.ts";
+
+/** How a test file runs with no mutant on, and what each of its tests reaches. */
+export interface Baseline extends TrialResult {
+  readonly file: string;
+  /** It passes in a process of its own, but not after other trials. */
+  needsFresh: boolean;
+  /** Tests that pass only on code that is not instrumented, such as those that read it as text. */
+  readonly sensitive: readonly Outcome[];
+  /** Tests that failed in one run and passed in an identical one. */
+  readonly flaky: ReadonlySet<number>;
+  /** Tests that decide nothing: they fail with no mutant on. */
+  readonly unreliable: Set<number>;
+}
+
+/** The tests of one file that reach a site. */
+export interface Reach {
+  readonly baseline: Baseline;
+  readonly tests: number[];
+}
+
+export function passingTests(baseline: Baseline): number[] {
+  return baseline.outcomes
+    .filter(({ index, status }) => status === "pass" && !baseline.unreliable.has(index))
+    .map(({ index }) => index);
+}
+
+export function usualFor({ shared, outcomes }: TrialResult, tests?: readonly number[]): Usual {
+  const wanted = tests && new Set(tests);
+  return usualOf([shared, ...outcomes.filter(({ index }) => wanted?.has(index) ?? true)]);
+}
+
+/** The reach map of a world: one recorded run of each test file. */
+export class Survey {
+  readonly world: World;
+  readonly baselines = new Map<string, Baseline>();
+  readonly #reach = new Map<number, Map<Baseline, number[]>>();
+  readonly #startup = new Set<number>();
+
+  constructor(world: World) {
+    this.world = world;
+  }
+
+  /** The same tree with nothing instrumented. */
+  readonly plainWorld = once(
+    () => new World(this.world.engine, { ...this.world.blueprint, overlay: new Map(), siteCount: FIRST_SITE }),
+  );
+
+  /** Runs those of `files` that have not been run yet. */
+  async cover(files: readonly string[], maxLanes?: number): Promise<void> {
+    const { engine } = this.world;
+    const pending = files.filter((file) => !this.baselines.has(file));
+    let done = 0;
+    const record = async (lane: Lane, file: string): Promise<Baseline> => {
+      const baseline = await this.#record(lane, file);
+      engine.options.onProgress?.("Running test files", ++done, pending.length);
+      return baseline;
+    };
+    const baselines = await this.world.each(pending, record, maxLanes);
+    for (const baseline of baselines) this.#add(baseline);
+    const wallMs = sum(baselines, (baseline) => sum(baseline.outcomes, ({ ms }) => ms));
+    if (wallMs > 1000) engine.fitJobsTo(sum(baselines, ({ cpuMs }) => cpuMs) / wallMs);
+  }
+
+  async #record(lane: Lane, file: string): Promise<Baseline> {
+    const wasPristine = lane.isPristineFor(file);
+    let result = await lane.run({ file, record: true });
+    const flaky = new Set<number>();
+    const startup = [...result.startup];
+    let needsFresh = false;
+    let sensitive: Outcome[] = [];
+    const failures = failuresOf(result).length;
+    if (failures > 0) {
+      const again = await lane.run({ file, record: true, fresh: true });
+      startup.push(...again.startup);
+      for (const { index, status } of wasPristine ? again.outcomes : []) {
+        if (result.outcomes.some((first) => first.index === index && first.status !== status)) flaky.add(index);
+      }
+      needsFresh = !wasPristine && failuresOf(again).length < failures;
+      if (needsFresh) result = again;
+    }
+    if (failuresOf(result).length > 0 && this.world.blueprint.overlay.size > 0) {
+      const plain = await this.plainWorld().withLane((other) => other.run({ file, fresh: true }));
+      const failsHere = (index: number): boolean =>
+        result.loadFailure !== undefined ||
+        result.outcomes.some((each) => each.index === index && each.failure && !flaky.has(index));
+      sensitive = plain.outcomes.filter(({ index, status }) => status === "pass" && failsHere(index));
+    }
+    if (result.worn) lane.renew();
+
+    if ([result.shared, ...result.outcomes, { hits: startup }].some(({ hits }) => hits.includes(Signal.staleBuild))) {
+      throw new UserError(
+        `${file} loads build output that git ignores, so it would never see a change to the source.`,
+        {
+          remedy: 'Set "build" in .redproof/config.json to the command that makes it, such as "npm run build".',
+        },
+      );
+    }
+    const unreliable = new Set([
+      ...flaky,
+      ...result.outcomes.filter(({ failure }) => failure).map(({ index }) => index),
+    ]);
+    return { ...result, startup, file, needsFresh, sensitive, flaky, unreliable };
+  }
+
+  #add(baseline: Baseline): void {
+    this.baselines.set(baseline.file, baseline);
+    for (const site of baseline.startup) this.#startup.add(site);
+    const passing = passingTests(baseline);
+    const shared = new Set(baseline.shared.hits);
+    const reachOf = (site: number): Map<Baseline, number[]> => entryOf(this.#reach, site, () => new Map());
+    if (passing.length > 0) for (const site of shared) reachOf(site).set(baseline, passing);
+    for (const { index, hits, status } of baseline.outcomes) {
+      if (status !== "pass") continue;
+      for (const site of hits) if (!shared.has(site)) entryOf(reachOf(site), baseline, () => []).push(index);
+    }
+  }
+
+  get startup(): ReadonlySet<number> {
+    return this.#startup;
+  }
+
+  /** Whether the site runs once for all test files, as the runner starts or a Python module is imported. */
+  isEarly(site: number): boolean {
+    return this.#startup.has(site);
+  }
+
+  /** The passing tests that run a site in their bodies, hooks or file's loading. */
+  directReach(site: number): Reach[] {
+    const all = [...(this.#reach.get(site) ?? [])].map(([baseline, tests]) => ({
+      baseline,
+      tests: tests.filter((index) => !baseline.unreliable.has(index)),
+    }));
+    return all.filter(({ tests }) => tests.length > 0);
+  }
+
+  /** Every passing test that a mutant at the site could affect. */
+  reach(site: number): Reach[] {
+    if (!this.isEarly(site)) return this.directReach(site);
+    const all = [...this.baselines.values()].map((baseline) => ({ baseline, tests: passingTests(baseline) }));
+    return all.filter(({ tests }) => tests.length > 0);
+  }
+}

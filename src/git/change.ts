@@ -1,0 +1,102 @@
+import { UserError } from "../support/errors.ts";
+import { gitList } from "./git.ts";
+import type { Repository } from "./repository.ts";
+import type { Tree } from "./tree.ts";
+
+/** Two states of the repository, and the commits between them. */
+export interface Change {
+  readonly base: Tree;
+  readonly head: Tree;
+  /** The base as the user knows it, such as `main (4dbdb3a)`. */
+  readonly baseName: string;
+  readonly baseCommit: string | undefined;
+  readonly commits: readonly Commit[];
+  /** The files of the last commit: `head` differs from them by what is not committed yet. */
+  readonly committed: Tree;
+}
+
+export interface Commit {
+  readonly message: string;
+  readonly paths: readonly string[];
+}
+
+export interface ChangeOptions {
+  readonly base?: string | undefined;
+  readonly head?: string | undefined;
+  readonly staged?: boolean | undefined;
+}
+
+const DEFAULT_BASES = ["origin/main", "main", "origin/master", "master", "origin/HEAD"];
+const CI_BASE_VARIABLES = [
+  "GITHUB_BASE_REF",
+  "CI_MERGE_REQUEST_TARGET_BRANCH_NAME",
+  "BITBUCKET_PR_DESTINATION_BRANCH",
+  "SYSTEM_PULLREQUEST_TARGETBRANCH",
+  "BUILDKITE_PULL_REQUEST_BASE_BRANCH",
+  "CHANGE_TARGET",
+];
+const FETCH_REMEDY = "Fetch it (CI clones are often shallow: set fetch-depth: 0), or name another base.";
+
+export function commitOf(repository: Repository, ref: string): string | undefined {
+  return repository.ask("rev-parse", "--quiet", "--verify", "--end-of-options", `${ref}^{commit}`);
+}
+
+function requireCommit(repository: Repository, ref: string): string {
+  const commit = commitOf(repository, ref);
+  if (commit) return commit;
+  throw new UserError(`Cannot compare with "${ref}": this clone has no such revision.`, { remedy: FETCH_REMEDY });
+}
+
+/** The pull request's base where CI names one, else the usual trunk. */
+export function defaultBase(repository: Repository): string {
+  const named = CI_BASE_VARIABLES.map((name) => process.env[name]?.replace(/^refs\/heads\//, "")).find(Boolean);
+  const candidates = named ? [`origin/${named}`, named] : DEFAULT_BASES;
+  const found = candidates.find((ref) => commitOf(repository, ref));
+  if (found) return found;
+  throw new UserError(`No base to compare with: this clone has none of ${candidates.join(", ")}.`, {
+    remedy: FETCH_REMEDY,
+  });
+}
+
+function mergeBase(repository: Repository, ref: string, head: string): string {
+  const found = repository.ask("merge-base", requireCommit(repository, ref), head);
+  if (found) return found;
+  if (repository.ask("rev-parse", "--is-shallow-repository") === "true") {
+    throw new UserError(`Cannot find where this change left "${ref}": the clone is shallow.`, {
+      remedy: "Run git fetch --unshallow (in GitHub Actions, set fetch-depth: 0).",
+    });
+  }
+  throw new UserError(`This change and "${ref}" have no commit in common.`, { remedy: "Name another base." });
+}
+
+function commitsBetween(repository: Repository, base: string, head: string): Commit[] {
+  if (base === head) return [];
+  const format = ["--no-show-signature", "--no-renames", "--name-only", "-z", "--format=%x01%B"];
+  const log = gitList(repository.root, ["log", ...format, `${base}..${head}`, "--"]);
+  const commits: { message: string; paths: string[] }[] = [];
+  for (const part of log) {
+    if (part.startsWith("\x01")) commits.push({ message: part.slice(1), paths: [] });
+    else commits.at(-1)?.paths.push(part.replace(/^\n/, ""));
+  }
+  return commits;
+}
+
+export function findChange(repository: Repository, options: ChangeOptions): Change {
+  const headCommit = options.head ? requireCommit(repository, options.head) : commitOf(repository, "HEAD");
+  const committed = repository.treeOf(headCommit);
+  const head = options.head ? committed : options.staged ? repository.index() : repository.workingTree();
+  if (!headCommit && (!options.base || options.base === "HEAD")) {
+    return { base: committed, head, committed, baseName: "the empty tree", baseCommit: undefined, commits: [] };
+  }
+  const ref = options.base ?? defaultBase(repository);
+  const baseCommit = headCommit ? mergeBase(repository, ref, headCommit) : requireCommit(repository, ref);
+  const short = baseCommit.slice(0, 7);
+  return {
+    base: baseCommit === headCommit ? committed : repository.treeOf(baseCommit),
+    head,
+    committed,
+    baseName: baseCommit.startsWith(ref) ? short : `${ref} (${short})`,
+    baseCommit,
+    commits: headCommit ? commitsBetween(repository, baseCommit, headCommit) : [],
+  };
+}

@@ -1,0 +1,204 @@
+import { entryOf } from "../../support/collections.ts";
+import { Signal } from "../../support/signals.ts";
+import type { FunctionFacts, Mutation, Range, Site, SourceFacts, TextFile } from "../language.ts";
+import { MAX_NESTING, unreadable } from "../text.ts";
+import { isDirective, isPresentation, isStub, isSuperCall, nameOf } from "./functions.ts";
+import { isLeftAlone, isLogging, keepsItsShape } from "./left-alone.ts";
+import { OPERATORS } from "./operators.ts";
+import { preludeOf } from "./prelude.ts";
+import {
+  childrenOf,
+  descendants,
+  type FunctionNode,
+  isFunction,
+  type Node,
+  type Parsed,
+  packagesImportedBy,
+  parse,
+  waiversOf,
+} from "./syntax.ts";
+
+interface Scope {
+  /** The names of the classes and functions around. */
+  readonly path: readonly string[];
+  readonly within: FunctionFacts | undefined;
+  readonly quiet: boolean;
+}
+
+const OPERATOR_LIST = Object.entries(OPERATORS);
+const LOOP = /^(While|DoWhile|For|ForIn|ForOf)Statement$/;
+
+/** Walks a file once, and notes each place where a fault can be switched on. */
+class SiteFinder {
+  readonly sites: Site[] = [];
+  readonly #file: Parsed;
+  readonly #ancestors: Node[] = [];
+  readonly #expressionSites = new Map<Node, Site>();
+  readonly #statementStarts = new Set<number>();
+  readonly #switchStarts = new Set<number>();
+
+  constructor(file: Parsed) {
+    this.#file = file;
+  }
+
+  readonly #textOf = ({ start, end }: Range): string => this.#file.text.slice(start, end);
+
+  visitChildren(parent: Node, scope: Scope): void {
+    if (this.#ancestors.push(parent) > MAX_NESTING) {
+      throw unreadable(this.#file.path, `it nests more than ${MAX_NESTING} levels deep`);
+    }
+    for (const node of childrenOf(parent)) {
+      if (!isLeftAlone(node, parent)) this.visitChildren(node, this.#visit(node, parent, scope));
+    }
+    this.#ancestors.pop();
+  }
+
+  /** Returns the scope of the node's children. */
+  #visit(node: Node, parent: Node, scope: Scope): Scope {
+    if (isFunction(node)) return this.#function(node, scope);
+    if (node.type === "ClassDeclaration" || node.type === "ClassExpression") {
+      const name = nameOf(node, this.#ancestors, this.#file.text)?.name;
+      return name ? { ...scope, path: [...scope.path, name] } : scope;
+    }
+    if (isLogging(node)) return { ...scope, quiet: true };
+
+    if (node.type === "ExpressionStatement") this.#statement(node);
+    else if (node.type === "ThrowStatement") this.#signal(node.argument, `(__rp(${Signal.thrown}), `, ")");
+    else if (node.type === "BlockStatement") this.#block(node, node.body, parent, scope);
+    else if (node.type === "SwitchCase") this.#block(node, node.consequent, parent, scope);
+    else if (LOOP.test(node.type)) this.#fuelLoop((node as Node & { body: Node }).body);
+    else if (!keepsItsShape(node, parent)) this.#expression(node, parent, scope);
+    return scope;
+  }
+
+  #signal({ start, end }: Range, open: string, close: string): void {
+    this.sites.push({ start, end, open: () => open, close, mutations: [] });
+  }
+
+  #fuelLoop(body: Node): void {
+    const hasOwnSite = body.type === "BlockStatement" && body.body.length > 0 && !isLogging(body);
+    if (!hasOwnSite) this.#signal(body, `{ __rp(${Signal.tick}); `, " }");
+  }
+
+  #function(node: FunctionNode, outer: Scope): Scope {
+    const named = nameOf(node, this.#ancestors, this.#file.text);
+    const path = named ? [...outer.path, named.name] : outer.path;
+    const audited = named !== undefined && !isStub(node) && !isPresentation(named.name);
+    const within = named
+      ? {
+          name: path.join("."),
+          line: this.#file.lines.lineAt(named.at.start),
+          body: { start: node.body?.start ?? 0, end: node.end },
+          audited,
+        }
+      : outer.within;
+    const scope = { ...outer, path, within };
+    const { body } = node;
+    if (!body || (isStub(node) && (body.type !== "BlockStatement" || body.body.at(-1)?.type !== "ThrowStatement"))) {
+      return scope;
+    }
+
+    const emptied = { operator: "block", within, empties: Boolean(named), quiet: outer.quiet || isLogging(body) };
+    const { start, end } = body;
+    if (body.type !== "BlockStatement") {
+      const mutations = [{ ...emptied, start, end, replacement: "undefined" }];
+      this.sites.push({ start, end, open: (site) => `__rp(${site}) ? void 0 : (`, close: ")", mutations });
+      return scope;
+    }
+    const kept = body.body.findLast(isSuperCall) ?? body.body.findLast(isDirective);
+    const at = kept?.end ?? start + 1;
+    const rest = { start: at, end };
+    // A constructor that calls super inside a branch cannot return before it.
+    const needsRest =
+      this.#textOf(rest).includes("super(") &&
+      descendants(body, (inner) => !isFunction(inner)).some((inner) => inner.start >= at && isSuperCall(inner));
+    if (!needsRest) {
+      const mutations = [
+        { ...emptied, start, end, replacement: kept ? `${this.#textOf({ start, end: at })} }` : "{}" },
+      ];
+      this.sites.push({ start: at, end: at, open: (site) => `;if (__rp(${site})) return;`, close: "", mutations });
+    }
+    return scope;
+  }
+
+  #block(node: Node, statements: readonly Node[], parent: Node, { within, quiet }: Scope): void {
+    const [first, last] = [statements[0], statements.at(-1)];
+    if (!first || !last || isFunction(parent)) return;
+    const range = { start: first.start, end: last.end };
+    const isCase = node.type === "SwitchCase";
+    // One case's declarations are in scope in the next, and a block of its own is emptied by itself.
+    const cannotWrap = statements.some(({ type }) => /Declaration$/.test(type)) || first.type === "BlockStatement";
+    if (isCase && cannotWrap) return;
+    const emptied = isCase ? { ...range, replacement: "" } : { start: node.start, end: node.end, replacement: "{}" };
+    const mutations = [{ operator: "block", ...emptied, within, quiet }];
+    this.sites.push({ ...range, open: (site) => `if (!__rp(${site})) { `, close: " }", mutations });
+  }
+
+  #expression(node: Node, parent: Node, { within, quiet }: Scope): void {
+    const place = { node, parent, textOf: this.#textOf };
+    for (const [operator, mutate] of OPERATOR_LIST) {
+      for (const text of mutate(place)) {
+        const host = this.#hostOf(node);
+        if (!host) return;
+        const { start, end } = host;
+        const replacement = this.#textOf({ start, end: node.start }) + text + this.#textOf({ start: node.end, end });
+        const spelled = `${this.#statementStarts.has(start) ? "0, " : ""}(${replacement})`;
+        const { mutations } = entryOf(this.#expressionSites, host, () => this.#switchAround(host));
+        mutations.push({ operator, start, end, replacement, spelled, within, quiet: quiet || operator === "number" });
+      }
+    }
+  }
+
+  /** Brackets inside `a?.b.c` would end the short circuit, so a link of a chain is switched with the whole chain. */
+  #hostOf(node: Node): Node | undefined {
+    let host = node;
+    for (let i = this.#ancestors.length - 1; i > 0; i--) {
+      const outer = this.#ancestors[i] as Node;
+      if (outer.type === "ChainExpression") {
+        const user = this.#ancestors[i - 1] as Node;
+        const needsReference = user.type === "ParenthesizedExpression" && "callee" in (this.#ancestors[i - 2] ?? {});
+        return needsReference || (user.type === "UnaryExpression" && user.operator === "delete") ? undefined : outer;
+      }
+      const isLink =
+        (outer.type === "MemberExpression" && outer.object === host) ||
+        (outer.type === "CallExpression" && outer.callee === host) ||
+        outer.type === "TSNonNullExpression";
+      if (!isLink) break;
+      host = outer;
+    }
+    return node;
+  }
+
+  /** A statement that came to start with a bracket would join a line before it that has no semicolon. */
+  #statement({ start, end }: Node): void {
+    this.#statementStarts.add(start);
+    this.sites.push({ start, end, open: () => (this.#switchStarts.has(start) ? "0, " : ""), close: "", mutations: [] });
+  }
+
+  #switchAround({ start, end }: Node): Site {
+    const mutations: Mutation[] = [];
+    const open = (site: number): string => {
+      const choices = mutations.map(({ replacement }, i) =>
+        i + 1 < mutations.length ? `__rp(${site}) === ${i + 1} ? (${replacement}) : ` : `(${replacement})`,
+      );
+      return `(__rp(${site}) ? ${choices.join("")} : `;
+    };
+    this.#switchStarts.add(start);
+    const site = { start, end, open, close: ")", mutations };
+    this.sites.push(site);
+    return site;
+  }
+}
+
+export function source(file: TextFile): SourceFacts {
+  const parsed = parse(file);
+  const finder = new SiteFinder(parsed);
+  for (const { program } of parsed.scripts)
+    finder.visitChildren(program, { path: [], within: undefined, quiet: false });
+  return {
+    sites: finder.sites,
+    prelude: preludeOf(parsed),
+    waivers: waiversOf(parsed),
+    imports: packagesImportedBy(file),
+  };
+}

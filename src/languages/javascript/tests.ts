@@ -1,0 +1,247 @@
+import { entryOf, groupBy } from "../../support/collections.ts";
+import { digest } from "../../support/hash.ts";
+import { declarationsUsedBy } from "../dependencies.ts";
+import type { Assertion, Mark, TestFacts, TextFile, Wrapper, WrittenTest } from "../language.ts";
+import { insertion } from "../text.ts";
+import { assertionsIn, importedAssertions } from "./assertions.ts";
+import { isDirective } from "./functions.ts";
+import { markOfBranch, markOfPending, marksInBody, marksOfCall } from "./marks.ts";
+import { preludeOf } from "./prelude.ts";
+import {
+  chainOf,
+  childrenOf,
+  declaredNames,
+  descendants,
+  type FunctionNode,
+  fingerprint,
+  isFunction,
+  isTypeOnly,
+  type Node,
+  type NodeOf,
+  type Parsed,
+  packagesImportedBy,
+  parse,
+  unwrap,
+  waiversOf,
+} from "./syntax.ts";
+
+type Call = NodeOf<"CallExpression">;
+
+const SUITE = /^[fx]?(describe|suite|context)$/;
+const TEST = /^[fx]?(it|test|specify)$/;
+/** `test.extend()` and conditional aliases get names such as `dbTest` and `itOnLinux`. */
+const TEST_ALIAS = /^(it|test)[A-Z_]|[a-z](Test|It)$/;
+const SUITE_ALIAS = /^describe[A-Z_]|[a-z]Describe$/;
+const MODIFIER = /^(only|skip|todo|fails|failing|concurrent|sequential|serial|shuffle|each|for|\w+If|if|prop)$/;
+
+/** What stands around a test. */
+interface Context {
+  readonly titles: readonly string[];
+  readonly marks: readonly Mark[];
+  /** The expressions that it is repeated over. */
+  readonly tables: readonly Node[];
+  readonly scopes: readonly Scope[];
+}
+
+interface Scope {
+  readonly declarations: Map<string, { node: Node }[]>;
+  /** Hooks, mocks and whatever else runs for its effect. */
+  readonly effects: readonly Node[];
+}
+
+function kindOf(call: Call): "suite" | "test" | undefined {
+  const callee = unwrap(call.callee);
+  const [root = "", ...rest] = chainOf(callee.type === "ConditionalExpression" ? callee.consequent : callee);
+  if (/^(each|for|\w+If|if|prop)$/.test(rest.at(-1) ?? "") && callee.type === "MemberExpression") return undefined;
+  const name =
+    TEST.test(root) && rest[0] && (SUITE.test(rest[0]) || TEST.test(rest[0])) ? (rest.shift() as string) : root;
+  if (call.arguments.length === 0 || !rest.every((modifier) => MODIFIER.test(modifier))) return undefined;
+  const hasBody = call.arguments.some(isFunction);
+  if (SUITE.test(name) || (SUITE_ALIAS.test(name) && hasBody)) return "suite";
+  return TEST.test(name) || (TEST_ALIAS.test(name) && hasBody && call.arguments.length > 1) ? "test" : undefined;
+}
+
+/** The rows of a table that is written out; otherwise the expression is one row. */
+function rowsIn(node: Node): Node[] {
+  const [table] = descendants(node, (inner) => !isFunction(inner)).filter(({ type }) =>
+    /^(Array|Object)Expression$/.test(type),
+  );
+  return table ? childrenOf(table) : [];
+}
+
+function probeOf({ body }: FunctionNode): Wrapper | undefined {
+  if (!body) return undefined;
+  if (body.type !== "BlockStatement")
+    return { start: body.start, end: body.end, open: (site) => `(__rp(${site}), `, close: ")" };
+  return insertion(body.body.findLast(isDirective)?.end ?? body.start + 1, (site) => `;__rp(${site});`);
+}
+
+class TestFinder {
+  readonly tests: WrittenTest[] = [];
+  readonly #file: Parsed;
+  readonly #imported: Set<string>;
+  readonly #definesTests = new Map<Node, boolean>();
+  readonly #names = new Map<Node, Set<string>>();
+  readonly #fingerprints = new Map<Node, string>();
+  readonly #assertions = new Map<Node, Assertion[]>();
+
+  constructor(file: Parsed) {
+    this.#file = file;
+    this.#imported = importedAssertions(file);
+  }
+
+  visit(node: Node, context: Context): void {
+    if (!this.#hasTests(node)) return;
+    const kind = node.type === "CallExpression" ? kindOf(node) : undefined;
+    let inner = context;
+    if (node.type === "CallExpression" && kind) {
+      inner = this.#enter(node, context);
+      if (kind === "test") {
+        this.tests.push(this.#describe(node, inner));
+        return;
+      }
+    } else if (node.type === "Program" || node.type === "BlockStatement") {
+      inner = { ...context, scopes: [...context.scopes, this.#scopeOf(node.body)] };
+    } else if (node.type === "IfStatement") {
+      inner = { ...context, marks: [...context.marks, markOfBranch(node, this.#file)] };
+    } else {
+      const table = loopedOver(node);
+      if (table) inner = { ...context, tables: [...context.tables, table] };
+    }
+    for (const child of childrenOf(node)) this.visit(child, inner);
+  }
+
+  #hasTests(node: Node): boolean {
+    const find = (): boolean =>
+      (node.type === "CallExpression" && Boolean(kindOf(node))) ||
+      childrenOf(node).some((child) => this.#hasTests(child));
+    return entryOf(this.#definesTests, node, find);
+  }
+
+  #scopeOf(statements: readonly Node[]): Scope {
+    const rest = statements.filter((node) => !this.#hasTests(node) && !isTypeOnly(node) && !isDirective(node));
+    const declared = rest.flatMap((node) => declaredNames(node).map((name) => ({ name, node })));
+    return {
+      declarations: groupBy(declared, ({ name }) => name),
+      effects: rest.filter((node) => declaredNames(node).length === 0),
+    };
+  }
+
+  #enter(call: Call, context: Context): Context {
+    const title = unwrap(call.arguments[0] as Node);
+    const isPlain = title.type === "TemplateLiteral" && title.expressions.length === 0;
+    const text = title.type === "Literal" ? String(title.value) : isPlain ? title.quasis[0]?.value.cooked : undefined;
+    const callee = unwrap(call.callee);
+    const isTable = /^(each|for)$/.test(chainOf(callee).at(-1) ?? "");
+    const tables = !isTable ? [] : callee.type === "CallExpression" ? callee.arguments : childrenOf(callee).slice(-1);
+    return {
+      titles: [
+        ...context.titles,
+        text ?? (isFunction(title) ? (title.id?.name ?? "<anonymous>") : this.#file.text.slice(title.start, title.end)),
+      ],
+      marks: [...context.marks, ...marksOfCall(call, this.#file)],
+      tables: [...context.tables, ...tables],
+      scopes: context.scopes,
+    };
+  }
+
+  readonly #namesIn = (node: Node): Set<string> =>
+    entryOf(this.#names, node, () => {
+      const named = node.type === "ImportDeclaration" ? [] : descendants(node);
+      return new Set(
+        named.flatMap((inner) => (inner.type === "Identifier" || inner.type === "JSXIdentifier" ? inner.name : [])),
+      );
+    });
+
+  readonly #fingerprint = (node: Node): string =>
+    entryOf(this.#fingerprints, node, () =>
+      node.type === "ImportDeclaration" ? digest(node.source.value) : fingerprint(node),
+    );
+
+  readonly #assertionsIn = (node: Node): Assertion[] =>
+    entryOf(this.#assertions, node, () => assertionsIn(node, this.#file, this.#imported));
+
+  #describe(call: Call, { titles, marks, tables, scopes }: Context): WrittenTest {
+    const { lines } = this.#file;
+    const fn = call.arguments.findLast(isFunction);
+    const body = fn?.body
+      ? [fn.body]
+      : call.arguments.slice(1).filter(({ type }) => !/^(Literal|ObjectExpression)$/.test(type));
+    const statements = body.flatMap((node): Node[] => (node.type === "BlockStatement" ? node.body : [node]));
+    const effects = scopes.flatMap((scope) => scope.effects);
+    const lookUp = (name: string): Node[] =>
+      scopes
+        .findLast((scope) => scope.declarations.has(name))
+        ?.declarations.get(name)
+        ?.map(({ node }) => node) ?? [];
+    const usedBy = (roots: readonly Node[]): Node[] => declarationsUsedBy(roots, lookUp, this.#namesIn);
+
+    const tableParts = [...tables, ...usedBy(tables)];
+    const rows = tableParts.flatMap(rowsIn);
+    const isRow = new Set(rows);
+    const helpers = usedBy(body).filter((node) => !tableParts.includes(node));
+    const hooks = effects.flatMap((node) =>
+      node.type === "ExpressionStatement" && node.expression.type === "CallExpression"
+        ? node.expression.arguments.filter(isFunction)
+        : [],
+    );
+    const promise = statements.find(
+      (node) => node.type === "ExpressionStatement" && chainOf(node.expression).join() === "expect,assertions",
+    );
+    const [promised] = promise ? descendants(promise).filter((node) => node.type === "Literal") : [];
+    const isPending = body.length === 0 && !marks.some(({ kind }) => kind === "skip");
+    return {
+      name: titles.join(" > "),
+      line: lines.lineAt(call.start),
+      lastLine: lines.lineAt(call.end),
+      probe: fn && probeOf(fn),
+      statements: statements.map((node) =>
+        this.#fingerprint(node.type === "ExpressionStatement" ? node.expression : node),
+      ),
+      rows: rows.map(this.#fingerprint),
+      tables: tableParts.filter((part) => rowsIn(part).length > 0).length,
+      setup: [
+        ...[...new Set([...helpers, ...effects, ...usedBy(effects)])]
+          .filter((node) => !tableParts.includes(node))
+          .map(this.#fingerprint),
+        ...tableParts.map((node) =>
+          node.type === "ImportDeclaration" ? this.#fingerprint(node) : fingerprint(node, (inner) => isRow.has(inner)),
+        ),
+      ],
+      effects: effects.map(this.#fingerprint),
+      assertions: [...body, ...helpers].flatMap(this.#assertionsIn),
+      mentions: new Set([...body, ...helpers, ...tableParts].flatMap((node) => [...this.#namesIn(node)])),
+      marks: [
+        ...marks,
+        ...[...(fn ? [fn] : []), ...hooks].flatMap((each) => marksInBody(each, this.#file)),
+        ...(isPending ? [markOfPending(call, this.#file)] : []),
+      ],
+      ...(promise &&
+        promised && {
+          promised: {
+            count: Number(promised.value),
+            statement: this.#fingerprint((promise as NodeOf<"ExpressionStatement">).expression),
+          },
+        }),
+    };
+  }
+}
+
+function loopedOver(node: Node): Node | undefined {
+  if (node.type === "ForOfStatement" || node.type === "ForInStatement") return node.right;
+  if (node.type === "ForStatement") return node.test ?? undefined;
+  const isIteration = node.type === "CallExpression" && /^(forEach|map)$/.test(chainOf(node.callee).at(-1) ?? "");
+  return isIteration ? node.callee : undefined;
+}
+
+export function tests(file: TextFile): TestFacts {
+  const parsed = parse(file);
+  const finder = new TestFinder(parsed);
+  for (const { program } of parsed.scripts) finder.visit(program, { titles: [], marks: [], tables: [], scopes: [] });
+  return {
+    tests: finder.tests,
+    prelude: preludeOf(parsed),
+    waivers: waiversOf(parsed),
+    imports: packagesImportedBy(file),
+  };
+}

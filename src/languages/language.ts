@@ -1,0 +1,131 @@
+/** What the rest of redproof knows about a programming language. Offsets count UTF-16 units; lines start at 1. */
+export interface Language {
+  readonly name: "javascript" | "python";
+  /** Where a source file can be mutated. */
+  source(file: TextFile): SourceFacts;
+  /** What a source file is made of, for comparing two versions of it. */
+  outline(file: TextFile): Outline;
+  tests(file: TextFile): TestFacts;
+  /** Text to append to `old` (or to an empty file): a placeholder for each name that only `wanted` exports. */
+  placeholders(old: TextFile | undefined, wanted: TextFile): string;
+}
+
+export interface TextFile {
+  readonly path: string;
+  readonly text: string;
+}
+
+export interface Range {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** Text to put around a range. `open` is given the number that the site has in its world. */
+export interface Wrapper extends Range {
+  open(site: number): string;
+  readonly close: string;
+}
+
+/** A place that reports being reached, and can switch to any one of its mutations. */
+export interface Site extends Wrapper {
+  readonly mutations: Mutation[];
+}
+
+/** One fault: the text from `start` to `end` becomes `replacement`. */
+export interface Mutation extends Range {
+  readonly operator: string;
+  readonly replacement: string;
+  /** The replacement as it must be spelled in the file, where that takes brackets or indentation. */
+  readonly spelled?: string;
+  /** The innermost named function around it. */
+  readonly within: FunctionFacts | undefined;
+  /** It takes away the whole body of `within`. */
+  readonly empties?: boolean;
+  /** Good for showing that a test can fail, but too noisy for `mutate` to report. */
+  readonly quiet?: boolean;
+}
+
+export interface FunctionFacts {
+  readonly name: string;
+  readonly line: number;
+  readonly body: Range;
+  /** False for stubs and pure presentation. */
+  readonly audited: boolean;
+}
+
+export interface Waiver {
+  readonly line: number;
+  /** Empty when the comment gives none. */
+  readonly reason: string;
+  readonly firstLine: number;
+  readonly lastLine: number;
+}
+
+export interface Instrumentable {
+  /** Connects the file to the probe, and reports that it was loaded. */
+  readonly prelude: readonly Wrapper[];
+  readonly waivers: readonly Waiver[];
+  /** The outside packages that it imports. */
+  readonly imports: readonly string[];
+}
+
+export interface SourceFacts extends Instrumentable {
+  readonly sites: readonly Site[];
+}
+
+/** A named function or a top-level statement. Its fingerprint leaves out the named functions inside it. */
+export interface Unit extends Range {
+  readonly line: number;
+  readonly fingerprint: string;
+  readonly declares: readonly string[];
+}
+
+export interface Outline {
+  readonly units: readonly Unit[];
+  readonly exports: readonly string[];
+}
+
+export interface TestFacts extends Instrumentable {
+  readonly tests: readonly WrittenTest[];
+}
+
+/** A test as it stands in the file. One with a table becomes several when it runs. */
+export interface WrittenTest {
+  /** Titles joined by " > "; a computed title stands as its source. */
+  readonly name: string;
+  readonly line: number;
+  readonly lastLine: number;
+  /** Reports that the body ran. */
+  readonly probe: Wrapper | undefined;
+  /** A fingerprint for each statement of the body. */
+  readonly statements: readonly string[];
+  /** A fingerprint for each row of its tables. */
+  readonly rows: readonly string[];
+  /** How many tables those rows come from. */
+  readonly tables: number;
+  /** A fingerprint for each hook, mock, import and declaration that it relies on. */
+  readonly setup: readonly string[];
+  /** Those of them that act on it without its asking. */
+  readonly effects: readonly string[];
+  /** In the body, and in the helpers of the same file that it uses. */
+  readonly assertions: readonly Assertion[];
+  /** Every name that the body, its tables and those helpers mention. */
+  readonly mentions: ReadonlySet<string>;
+  /** Its own and its suites'. */
+  readonly marks: readonly Mark[];
+  /** The number in `expect.assertions(n)`, and the statement's fingerprint. */
+  readonly promised?: { readonly count: number; readonly statement: string };
+}
+
+export interface Assertion {
+  readonly line: number;
+  readonly text: string;
+  readonly fingerprint: string;
+  readonly subject: "value" | "constant" | "type";
+}
+
+export interface Mark {
+  readonly kind: "only" | "skip" | "conditional-skip";
+  readonly line: number;
+  readonly text: string;
+}

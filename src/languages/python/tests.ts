@@ -1,0 +1,236 @@
+import { entryOf, groupBy } from "../../support/collections.ts";
+import { digest } from "../../support/hash.ts";
+import { declarationsUsedBy } from "../dependencies.ts";
+import type { Assertion, Mark, TestFacts, TextFile, WrittenTest } from "../language.ts";
+import { excerpt } from "../text.ts";
+import { leadingStatement, preludeOf } from "./prelude.ts";
+import {
+  argumentsOf,
+  declaredNames,
+  decoratorsOf,
+  definitionOf,
+  descendants,
+  dottedName,
+  field,
+  fingerprint,
+  isImport,
+  isProse,
+  type Node,
+  type Parsed,
+  packagesImportedBy,
+  parse,
+  waiversOf,
+} from "./syntax.ts";
+
+const ASSERTS = /(^|\.)(_?(assert|verify|expect)\w*|raises|warns|deprecated_call)$/;
+const TYPE_LEVEL = /(^|\.)(assert_type|reveal_type)$/;
+const HOOK = /^(set_?up|tear_?down|asyncSetUp|asyncTearDown)/i;
+
+function isConstant(node: Node): boolean {
+  return !descendants(node).some(({ type }) => type === "identifier");
+}
+
+function assertionsIn(root: Node, { lines }: Parsed): Assertion[] {
+  return descendants(root).flatMap((node): Assertion[] => {
+    const name = node.type === "call" ? dottedName(node) : "";
+    if (node.type !== "assert_statement" && !ASSERTS.test(name) && !TYPE_LEVEL.test(name)) return [];
+    const inputs = node.type === "call" ? argumentsOf(node) : node.children.slice(0, 1);
+    const isAboutValue = !inputs.every(isConstant) || (node.type === "call" && !/^(self\.)?assert[^.]*$/.test(name));
+    const subject = TYPE_LEVEL.test(name) ? "type" : isAboutValue ? "value" : "constant";
+    return [{ line: lines.lineAt(node.start), text: excerpt(node.text), fingerprint: fingerprint(node), subject }];
+  });
+}
+
+/** True or false where the text alone settles it. */
+function truthOf(node: Node | undefined): boolean | undefined {
+  const text = (field(node, "value") ?? node)?.text ?? "";
+  return /^(True|[1-9]\d*|not False|["']True["'])$/.test(text)
+    ? true
+    : /^(False|0|None|not True)$/.test(text)
+      ? false
+      : undefined;
+}
+
+function isInBranch(node: Node, root: Node): boolean {
+  for (let outer = node.parent; outer && outer !== root; outer = outer.parent) {
+    if (
+      outer.type === "if_statement"
+        ? truthOf(field(outer, "condition")) !== true
+        : /^(except|case)_clause$/.test(outer.type)
+    )
+      return true;
+  }
+  return false;
+}
+
+/** Whether a use of this name skips for certain, perhaps (undefined), or not at all. */
+function skips(node: Node, root: Node): boolean | undefined {
+  const name = dottedName(node);
+  const condition =
+    node.type === "call"
+      ? argumentsOf(node).find((arg) => arg.type !== "keyword_argument" || arg.text.startsWith("condition"))
+      : undefined;
+  if (/(^|\.)(mark\.skipif|skipIf)$/.test(name)) return truthOf(condition);
+  if (/(^|\.)skipUnless$/.test(name)) return truthOf(condition) === undefined ? undefined : !truthOf(condition);
+  if (/(^|\.)mark\.xfail$/.test(name)) return condition ? truthOf(condition) : true;
+  if (/(^|\.)importorskip$/.test(name)) return undefined;
+  const isCalledAlone = /^(skip|xfail)$/.test(name) && node.type === "call";
+  const isSkip =
+    isCalledAlone ||
+    /^(pytest\.(skip|xfail)|unittest\.skip|self\.skipTest)$|(^|\.)(mark\.skip|expectedFailure|SkipTest)$/.test(name);
+  return isSkip && (isInBranch(node, root) ? undefined : true);
+}
+
+function marksIn(root: Node, { lines }: Parsed): Mark[] {
+  return descendants(root).flatMap((node): Mark[] => {
+    const isWholeName =
+      /^(call|attribute|identifier)$/.test(node.type) && !/^(function|object|attribute)$/.test(node.field ?? "");
+    const truth = isWholeName && skips(node, root);
+    return truth === false
+      ? []
+      : [{ kind: truth ? "skip" : "conditional-skip", line: lines.lineAt(node.start), text: excerpt(node.text) }];
+  });
+}
+
+function isTest(statement: Node): boolean {
+  const node = definitionOf(statement);
+  const isFixture = decoratorsOf(node).some((decorator) => dottedName(decorator).endsWith("fixture"));
+  return node.type === "function_definition" && /^test/.test(field(node, "name")?.text ?? "") && !isFixture;
+}
+
+function holdsTests(statement: Node): boolean {
+  return isTest(statement) || innerStatements(definitionOf(statement)).some(holdsTests);
+}
+
+function innerStatements(node: Node): Node[] {
+  if (node.type === "function_definition") return [];
+  return node.children.flatMap((child) =>
+    child.type === "block" ? child.children : /_clause$/.test(child.type) ? innerStatements(child) : [],
+  );
+}
+
+/** Whether it bears on tests that do not name it: a hook, an autouse fixture, `pytestmark`, a bare call. */
+function actsUnasked(statement: Node): boolean {
+  const names = declaredNames(statement);
+  if (names.length === 0)
+    return (!isProse(statement) && !/^(pass|if)_statement$/.test(statement.type)) || /skip/.test(statement.text);
+  const isAutouse = decoratorsOf(definitionOf(statement)).some(({ text }) => text.includes("autouse"));
+  return isAutouse || names.some((name) => HOOK.test(name) || name === "pytestmark" || name === "__test__");
+}
+
+/** The rows of a table that is written out. */
+function rowsIn(node: Node): Node[] {
+  const tables = descendants(node, ({ type }) => !/^(list|tuple|dictionary|set|block)$/.test(type));
+  return tables.findLast(({ type }) => /^(list|tuple|dictionary|set)$/.test(type))?.children ?? [];
+}
+
+interface Context {
+  readonly titles: readonly string[];
+  readonly decorators: readonly Node[];
+  readonly scopes: readonly { declarations: Map<string, { node: Node }[]>; effects: Node[] }[];
+}
+
+class TestFinder {
+  readonly tests: WrittenTest[] = [];
+  readonly #file: Parsed;
+  readonly #names = new Map<Node, Set<string>>();
+  readonly #fingerprints = new Map<Node, string>();
+
+  constructor(file: Parsed) {
+    this.#file = file;
+  }
+
+  visit(statements: readonly Node[], outer: Context): void {
+    const rest = statements.filter((statement) => !holdsTests(statement));
+    const declared = rest.flatMap((node) => declaredNames(node).map((name) => ({ name, node })));
+    const scopes = [
+      ...outer.scopes,
+      { declarations: groupBy(declared, ({ name }) => name), effects: rest.filter(actsUnasked) },
+    ];
+    for (const statement of statements.filter(holdsTests)) {
+      const node = definitionOf(statement);
+      const context = {
+        titles: [...outer.titles, ...declaredNames(node)],
+        decorators: [...outer.decorators, ...decoratorsOf(node)],
+        scopes,
+      };
+      if (isTest(statement)) this.tests.push(this.#describe(node, context));
+      else this.visit(innerStatements(node), context);
+    }
+  }
+
+  readonly #namesIn = (node: Node): Set<string> =>
+    entryOf(
+      this.#names,
+      node,
+      () =>
+        new Set(
+          isImport(node) ? [] : descendants(node).flatMap(({ type, text }) => (type === "identifier" ? text : [])),
+        ),
+    );
+
+  readonly #fingerprint = (node: Node): string =>
+    entryOf(this.#fingerprints, node, () =>
+      node.type === "import_from_statement" ? digest(field(node, "module_name")?.text) : fingerprint(node),
+    );
+
+  #describe(node: Node, { titles, decorators, scopes }: Context): WrittenTest {
+    const file = this.#file;
+    const body = field(node, "body") as Node;
+    const lookUp = (name: string): Node[] =>
+      scopes
+        .findLast((scope) => scope.declarations.has(name))
+        ?.declarations.get(name)
+        ?.map((each) => each.node) ?? [];
+    const usedBy = (roots: readonly Node[]): Node[] => declarationsUsedBy(roots, lookUp, this.#namesIn);
+
+    const tables = decorators.filter((decorator) => /parametrize$|parameterized/.test(dottedName(decorator)));
+    const tableParts = [...tables, ...usedBy(tables)];
+    const rowsByTable = tableParts.map((part) => rowsIn(tables.includes(part) ? (argumentsOf(part)[1] ?? part) : part));
+    const rows = rowsByTable.flat();
+    const isRow = new Set(rows);
+    const helpers = usedBy([body, field(node, "parameters") as Node]).filter((each) => !tableParts.includes(each));
+    const effects = [
+      ...scopes.flatMap((scope) => scope.effects),
+      ...decorators.filter((each) => !tables.includes(each)),
+    ];
+    const setup = [...new Set([...helpers, ...effects, ...usedBy(effects)])].filter(
+      (each) => !tableParts.includes(each),
+    );
+    const markedRows = tableParts.flatMap((part) => marksIn(part, file));
+    return {
+      name: titles.join(" > "),
+      line: file.lines.lineAt(node.start),
+      lastLine: file.lines.lineAt(node.end),
+      probe: leadingStatement(body, file, (site) => `__rp__(${site})`),
+      statements: body.children.filter((each) => !isProse(each)).map((each) => fingerprint(each)),
+      rows: rows.map(this.#fingerprint),
+      tables: rowsByTable.filter((each) => each.length > 0).length,
+      setup: [
+        ...setup.map(this.#fingerprint),
+        ...tableParts.map((part) =>
+          isImport(part) ? this.#fingerprint(part) : fingerprint(part, (inner) => isRow.has(inner)),
+        ),
+      ],
+      effects: effects.map(this.#fingerprint),
+      assertions: [body, ...helpers].flatMap((each) => assertionsIn(each, file)),
+      mentions: new Set([body, ...helpers, ...tableParts].flatMap((each) => [...this.#namesIn(each)])),
+      marks: [
+        ...[body, ...setup.filter((each) => !isImport(each))].flatMap((each) => marksIn(each, file)),
+        ...markedRows,
+      ],
+    };
+  }
+}
+
+export function tests(file: TextFile): TestFacts {
+  const parsed = parse(file);
+  const finder = new TestFinder(parsed);
+  finder.visit(parsed.root.children, { titles: [], decorators: [], scopes: [] });
+  return {
+    tests: finder.tests,
+    prelude: preludeOf(parsed),
+    waivers: waiversOf(parsed),
+    imports: packagesImportedBy(file),
+  };
+}

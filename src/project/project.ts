@@ -1,0 +1,159 @@
+import { posix } from "node:path";
+import picomatch from "picomatch";
+import type { Repository } from "../git/repository.ts";
+import type { Tree } from "../git/tree.ts";
+import { languageNameOf } from "../languages/index.ts";
+import type { RunnerName } from "../runners/runner.ts";
+import { entryOf, once } from "../support/collections.ts";
+import { UserError } from "../support/errors.ts";
+import { CONFIG_PATH, type Config, loadConfig } from "./config.ts";
+import { Files } from "./files.ts";
+import { findPackages, folderOf, isInside, type Package, readManifest } from "./packages.ts";
+import { conventionalRole, type Role } from "./roles.ts";
+
+export interface ProjectOptions {
+  readonly runner?: RunnerName | undefined;
+  /** Replaces the configuration that the tree holds. */
+  readonly config?: Config | undefined;
+}
+
+export function matcher(globs: readonly string[]): (path: string) => boolean {
+  const clean = globs.map((glob) => glob.replace(/^(!?)\.\//, "$1"));
+  const ignore = clean.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
+  const wanted = clean.filter((glob) => !glob.startsWith("!"));
+  const matches = picomatch(wanted.length > 0 ? wanted : "**", { dot: true, ignore });
+  return (path) => matches(path);
+}
+
+/** One tree, understood: its configuration, its packages, and what each file is for. */
+export class Project {
+  readonly files: Files;
+  readonly config: Config;
+  /** The folder that is served. */
+  readonly root: string;
+  readonly #runner: RunnerName | undefined;
+  readonly #isTest: ((path: string) => boolean) | undefined;
+  readonly #isSource: ((path: string) => boolean) | undefined;
+  readonly #roles = new Map<string, Role>();
+
+  constructor(repository: Repository, tree: Tree, options: ProjectOptions = {}) {
+    this.files = new Files(repository, tree);
+    this.config = options.config ?? loadConfig(this.files.text);
+    const { adapter, packageRoot = ".", testGlobs, sourceGlobs } = this.config;
+    this.root = posix.normalize(packageRoot.replaceAll("\\", "/")).replace(/^\.\/?$|\/$/, "");
+    this.#runner = options.runner ?? adapter;
+    this.#isTest = testGlobs && matcher(testGlobs);
+    this.#isSource = sourceGlobs && matcher(sourceGlobs);
+  }
+
+  /** Another state of the same repository, under the same configuration. */
+  at(tree: Tree): Project {
+    return new Project(this.files.repository, tree, { runner: this.#runner, config: this.config });
+  }
+
+  /** A setting that matches nothing would switch checks off in silence. */
+  validate(): this {
+    const paths = [...this.files.tree.keys()];
+    const refuse = (key: string, value: string): never => {
+      throw new UserError(`In ${CONFIG_PATH}: "${key}" has "${value}", which matches no file.`, {
+        remedy: "Correct or remove it. Paths and globs start at the repository root, also with packageRoot.",
+      });
+    };
+    if (this.root && !paths.some((path) => isInside(this.root, path))) refuse("packageRoot", this.root);
+    for (const key of ["testGlobs", "sourceGlobs"] as const) {
+      for (const glob of this.config[key] ?? [])
+        if (!glob.startsWith("!") && !paths.some(matcher([glob]))) refuse(key, glob);
+    }
+    return this;
+  }
+
+  readonly packages = once((): Package[] => findPackages(this.files, this.root, this.#runner));
+
+  /** The nearest package whose runner speaks the file's language. */
+  ownerOf(path: string): Package | undefined {
+    const language = languageNameOf(path) ?? (/\.(txt|rst|md)$/.test(path) ? "python" : "javascript");
+    return this.packages().findLast(({ dir, runner }) => runner.language === language && isInside(dir, path));
+  }
+
+  /** Whether the configuration lets this file's tests count. */
+  admitsTest(path: string): boolean {
+    return this.#isTest?.(path) ?? true;
+  }
+
+  roleOf(path: string): Role {
+    return entryOf(this.#roles, path, () => {
+      const isCode = languageNameOf(path) !== undefined;
+      if (isCode && this.#isTest?.(path)) return "test";
+      const role = conventionalRole(path, {
+        text: () => this.files.text(path) ?? "",
+        isGenerated: () => this.#generated().has(path),
+        extends: (runnerPackage) => this.#extends(path, runnerPackage),
+      });
+      if (role === "test" || role === "support" || !isCode) return role;
+      const isServed = this.#isSource?.(path) ?? true;
+      const isNamed = this.config.sourceGlobs?.some((glob) => !glob.startsWith("!"));
+      if (isNamed && isServed) return "source";
+      return role === "prose" || (isServed && this.files.tree.get(path)?.mode !== "120000") ? role : "data";
+    });
+  }
+
+  readonly #generated = once((): Set<string> => {
+    const paths = [...this.files.tree.keys()];
+    const isUsed = paths.some(
+      (path) => path.endsWith(".gitattributes") && this.files.text(path)?.includes("linguist-generated"),
+    );
+    return isUsed ? this.files.repository.generated(paths.filter(languageNameOf)) : new Set();
+  });
+
+  #extends(path: string, runnerPackage: string): boolean {
+    if (runnerPackage === "pytest") {
+      return ["pyproject.toml", "setup.py", "setup.cfg"].some((name) =>
+        this.files.text(posix.join(this.ownerOf(path)?.dir ?? "", name))?.includes("pytest11"),
+      );
+    }
+    const { dependencies, peerDependencies } = readManifest(this.files, this.#manifestDirOf(path));
+    return runnerPackage in { ...dependencies, ...peerDependencies };
+  }
+
+  #manifestDirOf(path: string): string {
+    let dir = folderOf(path);
+    while (dir && !this.files.has(`${dir}/package.json`)) dir = folderOf(dir);
+    return dir;
+  }
+
+  /** The source files, with those aside that a test might load. */
+  sources(includes: (path: string) => boolean = () => true): string[] {
+    const code = [...this.files.tree.keys()].filter(
+      (path) => languageNameOf(path) && isInside(this.root, path) && includes(path),
+    );
+    this.files.preload(code);
+    return code.filter((path) => this.files.has(path) && /^(source|aside)$/.test(this.roleOf(path))).sort();
+  }
+
+  /** The packages that hold these files, and those that depend on one that does. */
+  packagesTouchedBy(paths: readonly string[]): Package[] {
+    const all = this.packages();
+    if (all.length <= 1) return all;
+    const dirs = [...this.files.tree.keys()]
+      .filter((path) => /(^|\/)package\.json$/.test(path) && !/fixture/.test(path))
+      .map(folderOf);
+    const manifests = new Map(dirs.map((dir) => [dir, readManifest(this.files, dir)]));
+    const touched = new Set(paths.filter((path) => !path.endsWith(".py")).map((path) => this.#manifestDirOf(path)));
+    for (const dir of touched) {
+      const name = manifests.get(dir)?.name ?? "";
+      for (const [other, manifest] of manifests) {
+        if (name in { ...manifest.dependencies, ...manifest.devDependencies, ...manifest.peerDependencies })
+          touched.add(other);
+      }
+    }
+    // What lies outside every package could be imported by any of them, and Python declares no local dependencies.
+    const isShared =
+      touched.has("") || paths.some((path) => !this.ownerOf(path) && !manifests.has(this.#manifestDirOf(path)));
+    const hasPython = paths.some((path) => path.endsWith(".py"));
+    return all.filter(
+      ({ dir, runner }) =>
+        (runner.language === "python" ? hasPython : isShared || [...touched].some((each) => isInside(dir, each))) ||
+        paths.some((path) => isInside(dir, path)),
+    );
+  }
+}

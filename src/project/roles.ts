@@ -1,0 +1,77 @@
+import { languageNameOf } from "../languages/index.ts";
+
+/**
+ * - `test`: defines tests, or is named as if it did.
+ * - `support`: the rest of the tests' side: helpers, mocks, fixtures, snapshots, runner settings, manifests.
+ * - `source`: the code under test.
+ * - `aside`: code in scripts, examples, docs or benchmarks. It is source only if a test loads it.
+ * - `data`: anything else that code might read.
+ * - `prose`: what no test is expected to read.
+ */
+export type Role = "test" | "support" | "source" | "aside" | "data" | "prose";
+
+const TEST_NAME = /(^|\/)([^/]+[._-](test|spec)\.[^/.]+|test[-_][^/]+|tests?\.[^/.]+)$/;
+const TEST_FOLDER = /(^|\/)(tests?|__tests?__|spec)\//;
+const SUPPORT_FOLDER = /(^|\/)(__(mocks|snapshots|fixtures)__|e2e|cypress|test[-_]?(data|utils|helpers))\//;
+const SUPPORT_NAME =
+  /(^|\/)(conftest\.py|setup[-.]?[tT]ests?\.\w+|(jest|vitest)[.-][^/]+)$|\.(snap|snapshot|ambr|test-d\.tsx?)$/;
+const RUNNER_SETTINGS =
+  /(^|\/)((vite|babel)\.config\.\w+|\.(mocharc|babelrc|swcrc)(\.\w+)?|[tj]sconfig[^/]*\.json|bunfig\.toml|\.?pytest\.(ini|toml)|tox\.ini)$/;
+const MANIFEST =
+  /(^|\/)(package(-lock)?\.json|(yarn|bun|uv|poetry|pdm|Pipfile)\.lockb?|pnpm-(lock|workspace)\.yaml|pyproject\.toml|setup\.(py|cfg)|Pipfile|requirements[^/]*\.txt)$/;
+const ASIDE_FOLDER = /(^|\/)(scripts|examples?|docs?|bench(marks?)?|playground|\.[^/]+)\//;
+const BUILD_OUTPUT = /(^|\/)(node_modules|vendor|_vendor|dist|\.yarn)\/|^(build|out|coverage)\/|\.min\.js$/;
+const TOOL_SETTINGS =
+  /(^|\/)(\.[^/]+|[^/]+\.(conf(ig)?|stories|bench)\.[cm]?[jt]sx?|[gG](runt|ulp)file\.\w+|(noxfile|manage|versioneer)\.py)$/;
+const PROSE =
+  /\.(md|mdx|rst|adoc)$|\.d\.[cm]?ts$|\.pyi$|^\.(github|redproof|governor|husky|vscode|changeset)\/|(^|\/)(LICEN[SC]E|CHANGE|AUTHORS|NOTICE)[^/]*$|(^|\/)\.git[^/]+$/;
+
+const DEFINES_TESTS = /^(describe|it|test|suite)(\.\w+)*\s*\(\s*["'`]|^(async )?def test_/m;
+const IMPORTS_RUNNER =
+  /^(?:import (?!type\b)[^;"']*|.*\brequire\()["'](vitest|@jest\/globals|node:test|bun:test|mocha|chai|@testing-library\/[\w-]+)["']|^(?:import|from) (pytest)\b/m;
+
+export function isManifest(path: string): boolean {
+  return MANIFEST.test(path);
+}
+
+/** Whether the file can decide which tests a runner runs. */
+export function isRunnerSetting(path: string): boolean {
+  return /(^|\/)((jest|vitest?)\.(config|workspace)[^/]*|\.mocharc[^/]*|bunfig\.toml|package\.json|pyproject\.toml|setup\.cfg|\.?pytest\.(ini|toml)|tox\.ini|conftest\.py)$/.test(
+    path,
+  );
+}
+
+export function looksLikeTest(path: string): boolean {
+  return TEST_NAME.test(path) || TEST_FOLDER.test(path);
+}
+
+export function isAside(path: string): boolean {
+  return ASIDE_FOLDER.test(path) && !/(^|\/)(src|lib|app)\//.test(path.slice(0, path.search(ASIDE_FOLDER) + 1));
+}
+
+export interface RoleHints {
+  text(): string;
+  isGenerated(): boolean;
+  /** Whether the project ships code built on this package, as a plugin for a runner does. */
+  extends(runnerPackage: string): boolean;
+}
+
+/** A file's role by convention. Its text is read only where its path leaves doubt. */
+export function conventionalRole(path: string, hints: RoleHints): Role {
+  const isCode = languageNameOf(path) !== undefined;
+  if (SUPPORT_NAME.test(path) && !TEST_NAME.test(path)) return "support";
+  if (isCode && TEST_NAME.test(path)) return "test";
+  if (TEST_FOLDER.test(path)) return isCode ? "test" : "support";
+  if (SUPPORT_FOLDER.test(path) || RUNNER_SETTINGS.test(path) || MANIFEST.test(path)) return "support";
+  if (PROSE.test(path) || (!isCode && /^docs?\//.test(path))) return "prose";
+  if (!isCode || BUILD_OUTPUT.test(path) || (TOOL_SETTINGS.test(path) && !/(^|\/)src\/.*\.config\./.test(path)))
+    return "data";
+
+  const text = hints.text();
+  if (/^\s*(\/\/|\/?\*|#).*@generated\b/m.test(text.slice(0, 2000)) || hints.isGenerated()) return "data";
+  if (DEFINES_TESTS.test(text) && !path.endsWith(".py")) return "test";
+  const [, script, python] = IMPORTS_RUNNER.exec(text) ?? [];
+  const runnerPackage = script ?? python;
+  if (runnerPackage && !hints.extends(runnerPackage)) return DEFINES_TESTS.test(text) ? "test" : "support";
+  return isAside(path) ? "aside" : "source";
+}

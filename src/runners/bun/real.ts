@@ -1,0 +1,30 @@
+import type { Body } from "../inside/registry.ts";
+
+export type Define = (title: string, body: Body, options?: unknown) => void;
+
+/** The part of bun:test that is used here. */
+export interface BunTest
+  extends Record<"beforeAll" | "afterAll" | "beforeEach" | "afterEach", (body: Body, options?: unknown) => void> {
+  readonly test: Define;
+  readonly describe: Define;
+  readonly expect: ((value: unknown) => object) & { assertions(count: number): void; hasAssertions(): void };
+  readonly mock: { restore(): void; module: Body };
+  readonly jest: { useRealTimers(): void };
+  setSystemTime(): void;
+}
+
+const name = "bun:test";
+export const real: BunTest = { ...(await import(name)) };
+
+/** Bun's assertion errors are plain `Error`s, so they can only be told by coming out of a matcher. */
+export function wrapMatchers(wrap: (matcher: Body, name: string) => Body): void {
+  const matchers = Object.getPrototypeOf(real.expect(undefined));
+  for (const [key, { value, writable }] of Object.entries(Object.getOwnPropertyDescriptors(matchers))) {
+    if (writable && typeof value === "function" && key !== "constructor" && !wrapped.has(value)) {
+      matchers[key] = wrap(value, key);
+      wrapped.add(matchers[key]);
+    }
+  }
+}
+
+const wrapped = new WeakSet<Body>();

@@ -1,0 +1,131 @@
+import type { EventEmitter } from "node:events";
+
+type Timer = NodeJS.Timeout | number;
+type Global = typeof globalThis & {
+  document?: Dom;
+  localStorage?: { clear(): void };
+  sessionStorage?: { clear(): void };
+};
+interface Dom {
+  readonly head: { innerHTML: string };
+  readonly body: { innerHTML: string };
+}
+
+/** Lets an object's own properties be put back as they were. */
+class Properties {
+  readonly #target: object;
+  readonly #saved = new Map<PropertyKey, PropertyDescriptor>();
+
+  constructor(target: object) {
+    this.#target = target;
+    this.keepAdditions();
+  }
+
+  keepAdditions(): void {
+    for (const key of Reflect.ownKeys(this.#target)) {
+      const descriptor = this.#saved.has(key) ? undefined : Reflect.getOwnPropertyDescriptor(this.#target, key);
+      if (descriptor) this.#saved.set(key, descriptor);
+    }
+  }
+
+  restore(): void {
+    const target = this.#target;
+    for (const key of Reflect.ownKeys(target)) if (!this.#saved.has(key)) Reflect.deleteProperty(target, key);
+    for (const [key, saved] of this.#saved) {
+      const current = Reflect.getOwnPropertyDescriptor(target, key);
+      if (!current || !Object.is(current.value, saved.value) || current.get !== saved.get)
+        Reflect.defineProperty(target, key, saved);
+    }
+  }
+}
+
+/** Undoes what a trial leaves in a living worker: timers, globals, the environment, listeners, the DOM. */
+export class Leftovers {
+  readonly #global: Global;
+  readonly #timers = new Map<Timer, { readonly delayMs: number; cancel(): void }>();
+  readonly #globals: Properties;
+  readonly #others: Properties[];
+  readonly #env: Record<string, string | undefined>;
+  readonly #listeners: Map<string | symbol, unknown[]>;
+  readonly #cwd = process.cwd();
+  readonly #argv = [...process.argv];
+  readonly #dom: { head: string; body: string } | undefined;
+
+  constructor(global: object) {
+    this.#global = global as Global;
+    const { console, Math, Date, process: ownProcess, document } = this.#global;
+    this.#trackTimers("setTimeout", "clearTimeout");
+    this.#trackTimers("setInterval", "clearInterval");
+    this.#globals = new Properties(global);
+    this.#others = [console, Math, Date].map((target) => new Properties(target));
+    this.#env = { ...ownProcess.env };
+    const emitter: EventEmitter = process;
+    this.#listeners = new Map(emitter.eventNames().map((event) => [event, emitter.rawListeners(event)]));
+    this.#dom = document && { head: document.head.innerHTML, body: document.body.innerHTML };
+  }
+
+  #trackTimers(setName: "setTimeout" | "setInterval", clearName: "clearTimeout" | "clearInterval"): void {
+    const timers = this.#timers;
+    const [set, clear] = [this.#global[setName], this.#global[clearName]];
+    const tracked = new Proxy(set, {
+      apply(target, self, [callback, ...rest]) {
+        const once = function (this: unknown, ...args: unknown[]): void {
+          timers.delete(timer);
+          Reflect.apply(callback, this, args);
+        };
+        const timer: Timer = Reflect.apply(target, self, [
+          setName === "setTimeout" && typeof callback === "function" ? once : callback,
+          ...rest,
+        ]);
+        timers.set(timer, { delayMs: Number(rest[0]) || 0, cancel: () => clear(timer) });
+        return timer;
+      },
+    });
+    const untracked = new Proxy(clear, {
+      apply(target, self, args) {
+        timers.delete(args[0]);
+        return Reflect.apply(target, self, args);
+      },
+    });
+    Object.assign(this.#global, { [setName]: tracked, [clearName]: untracked });
+  }
+
+  /** How many timers are set to fire within `ms`, and how many of the others keep the process alive. */
+  timers(ms: number): { soon: number; later: number } {
+    const all = [...this.#timers];
+    const later = all.filter(([, { delayMs }]) => delayMs >= ms);
+    return {
+      soon: all.length - later.length,
+      later: later.filter(([timer]) => typeof timer === "number" || timer.hasRef()).length,
+    };
+  }
+
+  /** A dependency is loaded once, so the globals and variables that it adds on loading must stay. */
+  keepAdditions(): void {
+    this.#globals.keepAdditions();
+  }
+
+  clear(): void {
+    for (const { cancel } of this.#timers.values()) cancel();
+    this.#timers.clear();
+    for (const properties of [this.#globals, ...this.#others]) properties.restore();
+
+    const { process: ownProcess, document } = this.#global;
+    const { env } = ownProcess;
+    for (const name of Object.keys(env)) if (!(name in this.#env)) delete env[name];
+    for (const [name, value] of Object.entries(this.#env)) if (env[name] !== value) env[name] = value;
+    const emitter: EventEmitter = process;
+    for (const event of emitter.eventNames()) {
+      const added = emitter.rawListeners(event).filter((listener) => !this.#listeners.get(event)?.includes(listener));
+      for (const listener of added) emitter.off(event, listener as () => void);
+    }
+    if (process.cwd() !== this.#cwd) process.chdir(this.#cwd);
+    process.argv = [...this.#argv];
+
+    if (!document || !this.#dom) return;
+    if (document.head) document.head.innerHTML = this.#dom.head;
+    if (document.body) document.body.innerHTML = this.#dom.body;
+    this.#global.localStorage?.clear();
+    this.#global.sessionStorage?.clear();
+  }
+}

@@ -1,0 +1,16 @@
+import { appendFileSync } from "node:fs";
+import { LOG_VARIABLE } from "../node-package.ts";
+import type { Observation } from "../protocol.ts";
+import { failureOf, worstOf } from "./failure.ts";
+
+export function observation(file: string, name: string | undefined, result: readonly unknown[] | "skip"): Observation {
+  const failure = result === "skip" ? undefined : worstOf(result.map(failureOf));
+  return { file, name, status: failure ? "fail" : result === "skip" ? "skip" : "pass", cause: failure?.cause };
+}
+
+/** Appends to the log of `redproof run`. False if the tests were started some other way. */
+export function logObservations(observations: readonly Observation[]): boolean {
+  const log = process.env[LOG_VARIABLE];
+  if (log) appendFileSync(log, observations.map((each) => `${JSON.stringify(each)}\n`).join(""));
+  return Boolean(log);
+}

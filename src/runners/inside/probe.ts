@@ -1,0 +1,137 @@
+import { appendFileSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { setImmediate } from "node:timers";
+import { Signal } from "../../support/signals.ts";
+import type { Limits, Switch } from "../protocol.ts";
+
+// Tests may replace the clock.
+export const now = performance.now.bind(performance);
+
+const FUEL_PORTION = 50_000;
+
+/** What the probes of a test's child processes read. */
+export interface SwitchFile {
+  readonly mutant?: Switch | undefined;
+  readonly limits?: Limits | undefined;
+}
+
+/** The object behind `__rp(site)` in instrumented code. There is one in each process. */
+export class Probe {
+  /** The sites reached since the last `take`. */
+  #hits: number[] = [];
+  readonly #seen: Uint8Array;
+  #site = -1;
+  #choice = 0;
+  #fuel = FUEL_PORTION;
+  #burnt = 0;
+  #since = now();
+  #limits: Limits | undefined;
+  /** Where hits are written, unless a worker reads them from memory. */
+  #log: string | undefined;
+  isOutOfFuel = false;
+  /** While a test file loads, placeholders go along with whatever is done to them. */
+  isLoading = false;
+
+  constructor(home: string, siteCount: number) {
+    this.#seen = new Uint8Array(siteCount);
+    this.#log = join(home, "hits");
+    const { mutant, limits }: SwitchFile = JSON.parse(readFileSync(join(home, "switch"), "utf8"));
+    // What a child process usually burns is not known, so it gets time as well.
+    this.arm(mutant, limits && { ...limits, fuel: Infinity });
+  }
+
+  /** Which mutation is on at the site, or 0. */
+  hit(site: number): number {
+    if (this.#seen[site] === 0) this.#note(site);
+    if (--this.#fuel < 0) this.#refuel();
+    return site === this.#site ? this.#choice : 0;
+  }
+
+  #note(site: number): void {
+    this.#seen[site] = 1;
+    this.#hits.push(site);
+    if (!this.#log) return;
+    appendFileSync(this.#log, `${site}\n`);
+    // A server serves one test after another, and each must be credited with what it reaches.
+    if (this.#hits.length === 1) setImmediate(() => this.takeHits()).unref();
+  }
+
+  #refuel(): void {
+    this.#burnt += FUEL_PORTION;
+    const limits = this.#limits;
+    if (limits)
+      this.isOutOfFuel ||=
+        this.#burnt > limits.fuel || (this.#burnt > limits.slowFuel && now() - this.#since > limits.slowMs);
+    this.#fuel = this.isOutOfFuel ? 0 : FUEL_PORTION;
+    // Thrown again at every site from here on, so that no `catch` can keep the loop going.
+    if (this.isOutOfFuel) throw new Error("redproof stopped code that does not end");
+  }
+
+  /** From now on the hits are read from memory. */
+  adopt(): this {
+    this.#log = undefined;
+    return this;
+  }
+
+  arm(mutant: Switch | undefined, limits: Limits | undefined): void {
+    this.#site = mutant?.site ?? -1;
+    this.#choice = mutant?.choice ?? 0;
+    this.#limits = limits;
+  }
+
+  takeHits(): number[] {
+    const hits = this.#hits;
+    for (const site of hits) this.#seen[site] = 0;
+    this.#hits = [];
+    return hits;
+  }
+
+  /** The fuel burnt since the last call, which starts a new budget. */
+  takeFuel(): number {
+    const burnt = this.#burnt + FUEL_PORTION - this.#fuel;
+    this.#burnt = 0;
+    this.#fuel = FUEL_PORTION;
+    this.#since = now();
+    this.isOutOfFuel = false;
+    return burnt;
+  }
+
+  /** Stands in for something that this world does not have. */
+  missing(name: string): unknown {
+    const use = (): object => {
+      if (this.isLoading) return this.missing(name) as object;
+      this.hit(Signal.missing);
+      throw new TypeError(`${name} does not exist here`);
+    };
+    // biome-ignore lint/complexity/useArrowFunction: it must be usable with `new`.
+    return new Proxy(function () {}, {
+      apply: use,
+      construct: use,
+      get(target, key) {
+        if (key === Symbol.toPrimitive) return () => use() && name;
+        if (key === Symbol.iterator) return () => [use()].values();
+        // Loaders and printers ask these of anything.
+        const isIdleQuestion =
+          typeof key === "symbol" || /^(then|__esModule|default|toJSON|\$\$typeof|_isMockFunction)$/.test(key);
+        return isIdleQuestion || key in target ? Reflect.get(target, key) : use();
+      },
+    });
+  }
+}
+
+export function attach(home: string, siteCount: number): Probe {
+  const probe = new Probe(home, siteCount);
+  expose(probe, globalThis);
+  return probe;
+}
+
+/** Not enumerable, so that checks for leaked globals pass it by. */
+export function expose(probe: Probe, global: object): void {
+  Object.defineProperty(global, "__redproof", { value: probe, configurable: true });
+  // For a function that is turned into text and compiled again.
+  Object.defineProperty(global, "__rp", {
+    value: (site: number) => probe.hit(site),
+    configurable: true,
+    writable: true,
+  });
+}

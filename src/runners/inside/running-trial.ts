@@ -1,0 +1,187 @@
+import { clearInterval, setInterval } from "node:timers";
+import { FIRST_SITE } from "../../support/signals.ts";
+import type { Effort, Failure, Limits, Outcome, Progress, Trial, TrialResult } from "../protocol.ts";
+import type { Children } from "./children.ts";
+import { failureOf, Hang, worstOf } from "./failure.ts";
+import { now, type Probe } from "./probe.ts";
+
+export interface Surroundings {
+  readonly probe: Probe;
+  readonly children: Children;
+  send(progress: Progress): void;
+  /** Whether nothing is pending that could wake a waiting test. */
+  isIdle(): boolean;
+  onLoaded(): void;
+}
+
+interface Account {
+  readonly hits: Set<number>;
+  fuel: number;
+  ms: number;
+  isOutOfFuel: boolean;
+}
+
+const WATCH_INTERVAL_MS = 50;
+const OUT_OF_FUEL: Failure = { cause: "hang", message: "It kept running, far beyond what it usually takes." };
+
+const openAccount = (): Account => ({ hits: new Set(), fuel: 0, ms: 0, isOutOfFuel: false });
+
+/** One trial, as the runner's adapter reports it: load the file, then begin and end each test that is wanted. */
+export class RunningTrial {
+  readonly request: Trial;
+  /** The absolute path of the test file. */
+  readonly path: string;
+  readonly #around: Surroundings;
+  readonly #wanted: ReadonlySet<number> | undefined;
+  readonly #shared = openAccount();
+  /** More than one where tests run concurrently. */
+  readonly #running = new Map<number, Account>();
+  readonly #outcomes = new Map<number, Outcome>();
+  readonly #strays: Failure[] = [];
+  #names: readonly string[] | undefined;
+  #loadFailure: Failure | undefined;
+  #limits: Limits | undefined;
+  #isStopped = false;
+  #lastMs = now();
+
+  constructor(request: Trial, path: string, around: Surroundings) {
+    this.request = request;
+    this.path = path;
+    this.#around = around;
+    this.#wanted = request.tests && new Set(request.tests);
+    this.#limits = request.limits;
+    around.probe.arm(request.mutant, request.limits);
+    around.probe.isLoading = true;
+    around.probe.takeFuel();
+  }
+
+  /** The trial is decided, and no more tests are wanted. */
+  get isStopped(): boolean {
+    return this.#isStopped;
+  }
+
+  get hasFailed(): boolean {
+    return [...this.#outcomes.values()].some(({ failure }) => failure);
+  }
+
+  /** Whether the test at this position is still to be run. */
+  wants(index: number): boolean {
+    return !this.#isStopped && (this.#wanted?.has(index) ?? true) && !this.#outcomes.has(index);
+  }
+
+  /** The file has loaded; `names` are its tests in order, and may yet grow. */
+  loaded(names: readonly string[]): void {
+    this.#names = names;
+    this.#around.probe.isLoading = false;
+    this.#around.onLoaded();
+    this.#charge();
+    if (this.request.stream) this.#around.send({ type: "loaded", names, shared: this.#effortOf(this.#shared) });
+  }
+
+  /** Something failed outside any test. */
+  fail(error: unknown): void {
+    if (this.#names) this.#strays.push(failureOf(error));
+    else this.#loadFailure ??= failureOf(error);
+    this.#isStopped ||= !this.#names;
+  }
+
+  /** An error that nothing caught. Even during loading it does not mean that the file failed to load. */
+  stray(error: unknown): void {
+    this.#strays.push(failureOf(error));
+  }
+
+  begin(index: number): void {
+    this.#charge();
+    this.#running.set(index, openAccount());
+    if (this.request.stream) this.#around.send({ type: "begin", index });
+  }
+
+  /** A test that never began can end too: it was skipped, or a hook before it failed. */
+  end(index: number, result: readonly unknown[] | "skip"): void {
+    if (!this.#running.has(index) && !this.wants(index)) return;
+    this.#charge();
+    const account = this.#running.get(index) ?? openAccount();
+    this.#running.delete(index);
+    const errors = result === "skip" ? [] : result;
+    const isOutOfFuel = account.isOutOfFuel || (errors.length > 0 && this.#shared.isOutOfFuel);
+    const failure = isOutOfFuel ? OUT_OF_FUEL : worstOf(errors.map(failureOf));
+    const status = failure ? "fail" : result === "skip" ? "skip" : "pass";
+    const outcome: Outcome = { index, name: this.#names?.[index] ?? "", status, failure, ...this.#effortOf(account) };
+    this.#outcomes.set(index, outcome);
+    if (this.request.stream) this.#around.send({ type: "end", outcome });
+
+    const { until, ignore, mutant } = this.request;
+    if (!failure || ignore?.includes(index)) return;
+    this.#isStopped ||= until === "failure" || until === failure.cause;
+    if (failure.cause === "hang" && this.#limits && until === "assertion") {
+      // The hang is established. The other tests only matter if they fail an assertion, and need no long leash.
+      this.#limits = { ...this.#limits, fuel: this.#limits.slowFuel, waitMs: this.#limits.idleMs };
+      this.#around.probe.arm(mutant, this.#limits);
+    }
+  }
+
+  /** Rejects if `work` waits for something that will not come. */
+  watch<T>(work: T | PromiseLike<T>): T | PromiseLike<T> {
+    const limits = this.#limits;
+    if (!limits || typeof (work as PromiseLike<T> | undefined)?.then !== "function") return work;
+    return new Promise<T>((resolve, reject) => {
+      const start = now();
+      let idleChecks = 0;
+      const timer = setInterval(() => {
+        idleChecks = this.#around.isIdle() ? idleChecks + 1 : 0;
+        if (idleChecks * WATCH_INTERVAL_MS <= limits.idleMs && now() - start <= limits.waitMs) return;
+        clearInterval(timer);
+        reject(new Hang("It waited for something that never came."));
+      }, WATCH_INTERVAL_MS).unref();
+      const stopping =
+        <Value>(settle: (value: Value) => void) =>
+        (value: Value): void => {
+          clearInterval(timer);
+          settle(value);
+        };
+      (work as PromiseLike<T>).then(stopping(resolve), stopping(reject));
+    });
+  }
+
+  /** Puts what has happened since the last call down to the tests that are running, or else to the file. */
+  #charge(): void {
+    const { probe, children } = this.#around;
+    const { record, trace, mutant } = this.request;
+    const all = [...probe.takeHits(), ...children.takeHits()];
+    const hits = record ? all : all.filter((site) => site < FIRST_SITE || site === mutant?.site);
+    if (trace) for (const site of all) this.#shared.hits.add(site);
+    const { isOutOfFuel } = probe;
+    const fuel = probe.takeFuel();
+    const ms = now() - this.#lastMs;
+    this.#lastMs += ms;
+    for (const account of this.#running.size > 0 ? this.#running.values() : [this.#shared]) {
+      for (const site of hits) account.hits.add(site);
+      account.fuel += fuel;
+      account.ms += ms;
+      account.isOutOfFuel ||= isOutOfFuel;
+    }
+  }
+
+  #effortOf({ hits, fuel, ms }: Account): Effort {
+    return { hits: [...hits], fuel, ms: Math.round(ms * 10) / 10 };
+  }
+
+  finish(): Pick<TrialResult, "outcomes" | "shared" | "loadFailure" | "strayFailure"> {
+    this.#charge();
+    this.#around.probe.arm(undefined, undefined);
+    const outOfFuel = this.#shared.isOutOfFuel ? OUT_OF_FUEL : undefined;
+    // A test that vanished without a word must not look like one that passed.
+    const lost = this.#names?.find((_, index) => this.wants(index));
+    const unfinished: Failure | undefined =
+      lost === undefined ? undefined : { cause: "error", message: `The runner never finished "${lost}".` };
+    const notLoaded =
+      this.#loadFailure ??
+      (this.#names ? undefined : (this.#strays[0] ?? { cause: "error" as const, message: "The file did not load." }));
+    return {
+      outcomes: [...this.#outcomes.values()].sort((a, b) => a.index - b.index),
+      shared: this.#effortOf(this.#shared),
+      loadFailure: notLoaded && (outOfFuel ?? notLoaded),
+      strayFailure: outOfFuel ?? this.#strays[0] ?? unfinished,
+    };
+  }
+}

@@ -1,0 +1,141 @@
+import type { EventEmitter } from "node:events";
+import { createRequire } from "node:module";
+import { join, sep } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import type { Trial } from "../protocol.ts";
+import { type Channel, settings } from "./channel.ts";
+import { Children } from "./children.ts";
+import { Leftovers } from "./leftovers.ts";
+import { expose, type Probe } from "./probe.ts";
+import { RunningTrial } from "./running-trial.ts";
+
+/** What each JavaScript runner supplies. */
+export interface Harness {
+  /** The global object that tests see. */
+  readonly global: object;
+  /** How many of the runner's own timers keep the process alive while a test runs. */
+  readonly ownTimers: number;
+  /** Whether `reset` forgets the modules of dependencies too. */
+  readonly reloadsDependencies?: boolean;
+  /** Loads the file, and runs the tests that the trial wants. */
+  run(trial: RunningTrial): Promise<void>;
+  /** Forgets the project's modules, and the runner's mocks and fake timers. */
+  reset(): void;
+  /** The paths of the modules that the trial loaded. */
+  loaded(): Iterable<string>;
+  /** Whether the runner is working on a test's behalf, out of sight of this process. */
+  isBusy?(): boolean;
+  /** Why this process cannot be trusted with another trial, if it cannot. */
+  isolatedBecause?(): string | undefined;
+}
+
+const require = createRequire(import.meta.url);
+const OWN_FOLDER = fileURLToPath(new URL("../..", import.meta.url));
+const MIN_RETIREMENT_BYTES = 450e6;
+/** A timer set for longer than this will not wake a test before any runner gives up on it. */
+const FAR_OFF_MS = 60_000;
+
+/** Whether a path lies under `root`, outside its dependencies. */
+export function isProjectFile(path: string, root: string = settings.root): boolean {
+  const native = path.replaceAll("/", sep);
+  return native.startsWith(root + sep) && !native.includes(`${sep}node_modules${sep}`, root.length);
+}
+
+function resources(kind: RegExp): number {
+  return process.getActiveResourcesInfo().filter((name) => kind.test(name)).length;
+}
+
+/** Runs trials in this process, one after another. */
+export class TrialLoop {
+  readonly #channel: Channel;
+  readonly #probe: Probe = (require(join(settings.home, "probe.cjs")) as Probe).adopt();
+  readonly #children = new Children(settings.home);
+  /** What the runner loaded before the first trial stays loaded. */
+  readonly #preloaded = new Set(Object.keys(require.cache));
+  readonly #leftovers = new WeakMap<Harness, Leftovers>();
+  #trial: RunningTrial | undefined;
+  #retirementBytes: number | undefined;
+
+  constructor(channel: Channel) {
+    this.#channel = channel;
+    const emitter: EventEmitter = process;
+    for (const event of ["uncaughtException", "unhandledRejection"]) {
+      emitter.removeAllListeners(event).on(event, (error) => {
+        // With another listener, the runner or the test has taken charge of it.
+        if (emitter.listenerCount(event) === 1) this.#trial?.stray(error);
+      });
+    }
+  }
+
+  async serve(harness: Harness): Promise<void> {
+    for (let request = await this.#channel.next(); request; request = await this.#channel.next())
+      await this.run(harness, request);
+  }
+
+  async run(harness: Harness, request: Trial): Promise<void> {
+    const probe = this.#probe;
+    const children = this.#children;
+    if (!this.#leftovers.has(harness)) {
+      expose(probe, harness.global);
+      this.#leftovers.set(harness, new Leftovers(harness.global));
+    }
+    const leftovers = this.#leftovers.get(harness) as Leftovers;
+    const startup = [...new Set([...probe.takeHits(), ...children.takeHits()])];
+    const [handles, servers] = [resources(/^(?!Timeout)/), resources(/^(TCPServer|Process)Wrap/)];
+    const cpu = process.cpuUsage();
+
+    children.announce({ mutant: request.mutant, limits: request.limits });
+    const trial = new RunningTrial(request, join(settings.root, request.file), {
+      probe,
+      children,
+      send: (progress) => this.#channel.send(progress),
+      onLoaded: () => harness.reloadsDependencies || leftovers.keepAdditions(),
+      isIdle() {
+        const { soon, later } = leftovers.timers(FAR_OFF_MS);
+        return (
+          soon <= harness.ownTimers &&
+          resources(/^Timeout/) <= later + harness.ownTimers &&
+          resources(/^(?!Timeout)/) <= handles &&
+          !harness.isBusy?.()
+        );
+      },
+    });
+    this.#trial = trial;
+    await harness.run(trial).catch((error) => trial.fail(error));
+    // An unhandled rejection is reported a turn later, and belongs to this trial.
+    await nextTurn();
+    const result = trial.finish();
+    this.#trial = undefined;
+    children.announce({});
+
+    const required = Object.keys(require.cache).filter((path) => !this.#preloaded.has(path));
+    const loaded = request.record ? [...harness.loaded(), ...Object.keys(require.cache)] : [];
+    const escaped = loaded.find(
+      (path) => isProjectFile(path, settings.original) && !isProjectFile(path) && !path.startsWith(OWN_FOLDER),
+    );
+    const isolatedBecause = harness.isolatedBecause?.();
+    let isBroken = false;
+    try {
+      if (!settings.isolate) {
+        harness.reset();
+        leftovers.clear();
+        for (const path of required)
+          if (isProjectFile(path) && !path.endsWith(".node")) delete require.cache[path];
+          else this.#preloaded.add(path);
+      }
+    } catch {
+      isBroken = true;
+    }
+    probe.takeHits();
+
+    const bytes = process.memoryUsage.rss();
+    this.#retirementBytes ??= Math.max(MIN_RETIREMENT_BYTES, 1.5 * bytes);
+    const worn = isBroken || bytes > this.#retirementBytes || resources(/^(TCPServer|Process)Wrap/) > servers;
+    const { user, system } = process.cpuUsage(cpu);
+    this.#channel.send({
+      type: "done",
+      result: { ...result, startup, cpuMs: (user + system) / 1000, escaped, worn, isolatedBecause },
+    });
+  }
+}

@@ -1,0 +1,161 @@
+import { createRequire } from "node:module";
+import { marking } from "../inside/failure.ts";
+import type { RunningTrial } from "../inside/running-trial.ts";
+import type { Harness } from "../inside/trial-loop.ts";
+import { loadedBy, type Runtime, resetterOf } from "./runtime.ts";
+
+export type GlobalConfig = Readonly<Record<string, unknown>>;
+
+export interface ProjectConfig {
+  readonly setupFiles: readonly string[];
+  readonly testRunner: string;
+  readonly transform: readonly (readonly [pattern: string, path: string, options: object])[];
+  readonly globals: { readonly "ts-jest"?: object };
+}
+
+interface Environment {
+  readonly global: Record<symbol, unknown>;
+  readonly fakeTimers?: { useRealTimers(): void };
+  readonly fakeTimersModern?: { useRealTimers(): void };
+  handleTestEvent?(event: CircusEvent, state: CircusState): unknown;
+}
+
+export type Adapter = (
+  globalConfig: GlobalConfig,
+  config: ProjectConfig,
+  environment: Environment,
+  runtime: Runtime,
+  path: string,
+) => Promise<unknown>;
+
+/** A test or a `describe` block of jest-circus. */
+interface Entry {
+  readonly name: string;
+  readonly invocations: number;
+  children?: Entry[];
+  mode?: string | undefined;
+  fn?: (this: unknown) => unknown;
+  errors: unknown[];
+}
+
+interface CircusEvent {
+  readonly name: string;
+  readonly test?: Entry;
+}
+
+interface CircusState {
+  readonly rootDescribeBlock: Entry;
+  unhandledErrors: unknown[];
+}
+
+/** Circus keeps an error together with the place where the test was defined. */
+const thrownBy = (error: unknown): unknown => (Array.isArray(error) ? (error[0] ?? error[1]) : error);
+
+function testsUnder({ children = [] }: Entry, titles: readonly string[] = []): [Entry, string][] {
+  return children.flatMap((child): [Entry, string][] =>
+    child.children ? testsUnder(child, [...titles, child.name]) : [[child, [...titles, child.name].join(" > ")]],
+  );
+}
+
+const marked = new WeakSet<object>();
+
+/** A matcher that is given the wrong kind of value throws a plain error, with a stack that starts in the test. */
+function markMatchers(global: Environment["global"]): void {
+  const { matchers = {} } = (global[Symbol.for("$$jest-matchers-object")] ?? {}) as {
+    matchers?: Record<string, () => unknown>;
+  };
+  for (const [name, matcher] of Object.entries(matchers)) {
+    if (marked.has(matcher)) continue;
+    matchers[name] = marking(matcher);
+    marked.add(matchers[name]);
+  }
+}
+
+/** Follows jest-circus through one trial. */
+function listenerFor(
+  trial: RunningTrial,
+  global: Environment["global"],
+): (event: CircusEvent, state: CircusState) => void {
+  const indices = new Map<Entry | undefined, number>();
+  const prune = (block: Entry): boolean => {
+    block.children =
+      block.children?.filter((child) => (child.children ? prune(child) : trial.wants(indices.get(child) as number))) ??
+      [];
+    return block.children.length > 0;
+  };
+
+  return ({ name, test }, state) => {
+    const index = indices.get(test) as number;
+    if (name === "run_start") {
+      const tests = testsUnder(state.rootDescribeBlock);
+      for (const [i, [entry]] of tests.entries()) indices.set(entry, i);
+      trial.loaded(tests.map(([, title]) => title));
+      markMatchers(global);
+      prune(state.rootDescribeBlock);
+    } else if (name === "run_finish") {
+      for (const error of state.unhandledErrors.splice(0)) trial.fail(thrownBy(error));
+    } else if (!test) {
+      return;
+    } else if (name === "test_start") {
+      const { fn } = test;
+      if (!trial.wants(index)) test.mode = "skip";
+      else trial.begin(index);
+      if (fn?.length !== 0 || fn.constructor.name === "GeneratorFunction") return;
+      test.fn = function () {
+        return trial.watch(fn.call(this));
+      };
+    } else if (name === "test_skip" || name === "test_todo") {
+      trial.end(index, "skip");
+      test.errors = [];
+    } else if (name === "test_done") {
+      const willRetry = test.errors.length > 0 && test.invocations <= Number(global[Symbol.for("RETRY_TIMES")] ?? 0);
+      // Taking the errors away spares Jest from formatting them.
+      if (!willRetry) trial.end(index, test.errors.splice(0).map(thrownBy));
+    }
+  };
+}
+
+export function createHarness(opened: {
+  globalConfig: GlobalConfig;
+  config: ProjectConfig;
+  original: ProjectConfig;
+  environment: Environment;
+  runtime: Runtime;
+}): Harness {
+  const { globalConfig, config, original, environment, runtime } = opened;
+  const loaded = createRequire(import.meta.url)(original.testRunner);
+  const runFile: Adapter = loaded.default ?? loaded;
+  const resetRuntime = resetterOf(runtime);
+  const ownHandler = environment.handleTestEvent?.bind(environment);
+
+  return {
+    global: environment.global,
+    ownTimers: 1,
+    reloadsDependencies: true,
+    async run(trial) {
+      const listener = listenerFor(trial, environment.global);
+      environment.handleTestEvent = ownHandler
+        ? (event, state) => {
+            const handled = ownHandler(event, state);
+            return handled instanceof Promise ? handled.then(() => listener(event, state)) : listener(event, state);
+          }
+        : listener;
+      runtime.enterTestCode?.();
+      for (const path of original.setupFiles) {
+        const setUp = runtime.unstable_shouldLoadAsEsm(path)
+          ? await runtime.unstable_importModule(path)
+          : runtime.requireModule(path);
+        if (typeof setUp === "function") await setUp();
+      }
+      await runFile(globalConfig, config, environment, runtime, trial.path);
+    },
+    reset() {
+      environment.fakeTimers?.useRealTimers();
+      environment.fakeTimersModern?.useRealTimers();
+      resetRuntime?.();
+    },
+    loaded: () => loadedBy(runtime),
+    isolatedBecause: () =>
+      resetRuntime ? undefined : "this version of Jest keeps its modules where redproof cannot reset them",
+  };
+}

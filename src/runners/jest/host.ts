@@ -1,0 +1,155 @@
+// Starts Jest's own command line with a runner of ours, which keeps test environments open and runs trials in them.
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { entryOf } from "../../support/collections.ts";
+import { Channel, fromRoot, settings } from "../inside/channel.ts";
+import { writeStub } from "../inside/stubs.ts";
+import { type Harness, TrialLoop } from "../inside/trial-loop.ts";
+import { withoutFlags } from "../node-package.ts";
+import { type Adapter, createHarness, type GlobalConfig, type ProjectConfig } from "./harness.ts";
+import { rememberCompiledCode } from "./runtime.ts";
+
+interface JestTest {
+  readonly path: string;
+  readonly context: { readonly config: ProjectConfig };
+}
+
+interface JestRunner {
+  on?(event: string, listener: (args: [JestTest, { message?: string }]) => void): void;
+  runTests(tests: JestTest[], watcher: unknown, ...rest: unknown[]): Promise<void>;
+}
+
+const [jestDir = "", bin = ""] = process.argv.slice(2);
+const channel = new Channel();
+let isReady = false;
+
+/** Each package is looked up from the one that depends on it, as strict package managers need. */
+function loadJestRunner(): new (globalConfig: GlobalConfig, context: unknown) => JestRunner {
+  const path = ["@jest/core", "jest-runner"].reduce(
+    (from, name) => createRequire(from).resolve(name),
+    `${jestDir}/package.json`,
+  );
+  const loaded = createRequire(import.meta.url)(path);
+  return loaded.default ?? loaded;
+}
+
+/** Set-up files are run by each trial, and mutants need not satisfy the type checker. */
+function configForTrials(config: ProjectConfig): ProjectConfig {
+  const tsJest = { ...config.globals["ts-jest"], diagnostics: false };
+  const isConfiguredInGlobals = "ts-jest" in config.globals;
+  const transform = config.transform.map(([pattern, path, options]): ProjectConfig["transform"][number] => [
+    pattern,
+    path,
+    /ts-jest|jest-preset-angular/.test(path) ? { ...options, diagnostics: false } : options,
+  ]);
+  const usesTsJest = config.transform.some(([, path]) => path.includes("ts-jest"));
+  const isOld = /^2[78]\./.test(createRequire(import.meta.url)(`${jestDir}/package.json`).version);
+  const globals =
+    isConfiguredInGlobals || (usesTsJest && isOld) ? { ...config.globals, "ts-jest": tsJest } : config.globals;
+  return { ...config, transform, globals, setupFiles: [], testRunner: stubFor("adapter") };
+}
+
+class Runner {
+  readonly supportsEventEmitters = true;
+  readonly __PRIVATE_UNSTABLE_API_supportsEventEmitters__ = true;
+  readonly #globalConfig: GlobalConfig;
+  readonly #context: unknown;
+
+  constructor(globalConfig: GlobalConfig, context: unknown) {
+    // A trial's output is only wanted where someone will read it.
+    this.#globalConfig = {
+      ...globalConfig,
+      updateSnapshot: "none",
+      randomize: false,
+      silent: !settings.isolate,
+      verbose: settings.isolate,
+    };
+    this.#context = context;
+  }
+
+  on(): () => void {
+    return () => {};
+  }
+
+  /** Has Jest set up a test's environment, and holds it back where it would start to run the file. */
+  #open(test: JestTest, watcher: unknown): Promise<Harness> {
+    const { config } = test.context;
+    return new Promise((resolve) => {
+      entryPoints.adapter = (globalConfig, forTrials, environment, runtime) => {
+        resolve(createHarness({ globalConfig, config: forTrials, environment, runtime, original: config }));
+        return new Promise(() => {});
+      };
+      const runner = new (loadJestRunner())(this.#globalConfig, this.#context);
+      runner.on?.("test-file-failure", ([, error]) => {
+        console.error(error.message);
+        process.exit(1);
+      });
+      // Jest 27 takes three callbacks before the options.
+      const options =
+        runner.runTests.length > 3 ? [undefined, undefined, undefined, { serial: true }] : [{ serial: true }];
+      runner.runTests(
+        [{ ...test, context: { ...test.context, config: configForTrials(config) } }],
+        watcher,
+        ...options,
+      );
+    });
+  }
+
+  async runTests(tests: JestTest[], watcher: unknown): Promise<void> {
+    const byFile = new Map(tests.map((test) => [fromRoot(test.path), test]));
+    const groups = new Map<JestTest, string>();
+    const harnesses = new Map<string, Promise<Harness>>();
+    const configs = [...new Set(tests.map(({ context }) => context.config))];
+    // Files of one project that ask for the same environment share it.
+    const harnessFor = (test: JestTest): Promise<Harness> => {
+      const group = entryOf(
+        groups,
+        test,
+        () =>
+          `${configs.indexOf(test.context.config)} ${readFileSync(test.path, "utf8").match(/@jest-environment.*/g)}`,
+      );
+      return entryOf(harnesses, group, () => this.#open(test, watcher));
+    };
+
+    rememberCompiledCode();
+    if (!settings.isolate && tests[0]) await harnessFor(tests[0]);
+    const loop = new TrialLoop(channel);
+    isReady = true;
+    channel.ready(
+      tests.map(({ path }) => path),
+      { hasTeardown: Boolean(this.#globalConfig.globalTeardown) },
+    );
+    for (let trial = await channel.next(); trial; trial = await channel.next())
+      await loop.run(await harnessFor(byFile.get(trial.file) as JestTest), trial);
+  }
+}
+
+const entryPoints: { runner: unknown; adapter?: Adapter } = { runner: Runner };
+Object.defineProperty(globalThis, Symbol.for("redproof.jest"), { value: entryPoints });
+
+function stubFor(name: keyof typeof entryPoints): string {
+  const entry = `globalThis[Symbol.for("redproof.jest")].${name}`;
+  return writeStub(
+    `jest-${name}.cjs`,
+    `module.exports = ${name === "runner" ? entry : `(...args) => ${entry}(...args)`};`,
+  );
+}
+
+const OVERRIDDEN =
+  /^(--(no-)?(watch(All|man)?|coverage|collect-?[cC]overage|bail|ci|run-?[iI]n-?[bB]and|force-?[eE]xit|passWithNoTests|detectOpenHandles|onlyChanged|updateSnapshot)|-[ibou])$/;
+const usual = withoutFlags(settings.args, OVERRIDDEN, /^(--(max-?[wW]orkers|runner|shard|changedSince)|-w)$/);
+const ours = [
+  "--runInBand",
+  "--ci",
+  "--coverage=false",
+  "--watchman=false",
+  "--passWithNoTests",
+  "--forceExit",
+  `--runner=${stubFor("runner")}`,
+];
+process.argv = [process.execPath, bin, ...usual, ...ours];
+
+// With no test file Jest never asks for a runner, and goes straight on to exit.
+const { exit } = process;
+process.exit = ((code?: number) => (isReady || code ? exit(code) : channel.ready([]))) as typeof exit;
+createRequire(import.meta.url)(bin);

@@ -1,0 +1,77 @@
+import vm from "node:vm";
+
+/** The part of Jest's module runtime that is used here. From 30.4 on, its state lies in smaller objects. */
+export interface Runtime {
+  requireModule(path: string): unknown;
+  unstable_shouldLoadAsEsm(path: string): boolean;
+  unstable_importModule(path: string): Promise<unknown>;
+  resetModules(): void;
+  restoreAllMocks(): void;
+  enterTestCode?(): void;
+  createScriptFromCode?(code: string, filename: string): unknown;
+  readonly _moduleRegistry?: Map<string, unknown>;
+  readonly _internalModuleRegistry?: Map<string, unknown>;
+  readonly mockState?: object;
+  readonly registries?: {
+    readonly moduleRegistry?: Map<string, unknown>;
+    readonly internalModuleRegistry?: Map<string, unknown>;
+  };
+}
+
+type Compile<Options> = (code: string, options: Options) => unknown;
+
+function remembering<Options>(compile: Compile<Options>, filenameOf: (options: Options) => string): Compile<Options> {
+  const compiled = new Map<string, { code: string; value: unknown }>();
+  return (code, options) => {
+    const filename = filenameOf(options);
+    if (compiled.get(filename)?.code !== code) compiled.set(filename, { code, value: compile(code, options) });
+    return compiled.get(filename)?.value;
+  };
+}
+
+/** Each module compiles to a function with no state of its own, which stays warm if it is used again. */
+export function rememberCompiledCode(): void {
+  const { compileFunction } = vm;
+  const byContext = new WeakMap<object, Compile<vm.CompileFunctionOptions>>();
+  vm.compileFunction = ((code, parameters, options) => {
+    const context = options?.parsingContext;
+    if (!context || !options.filename) return compileFunction(code, parameters, options);
+    if (!byContext.has(context))
+      byContext.set(
+        context,
+        remembering(
+          (text, each) => compileFunction(text, parameters, each),
+          ({ filename }) => filename ?? "",
+        ),
+      );
+    return byContext.get(context)?.(code, options);
+  }) as typeof compileFunction;
+}
+
+export function loadedBy(runtime: Runtime): Iterable<string> {
+  return (runtime._moduleRegistry ?? runtime.registries?.moduleRegistry)?.keys() ?? [];
+}
+
+/** A function that makes the runtime as it is now: no module loaded, and none mocked. Nothing, if its internals are not known. */
+export function resetterOf(runtime: Runtime): (() => void) | undefined {
+  const internals = runtime._internalModuleRegistry ?? runtime.registries?.internalModuleRegistry;
+  if (!internals) return undefined;
+  // Before version 30, modules compile to scripts.
+  if (runtime.createScriptFromCode)
+    runtime.createScriptFromCode = remembering(runtime.createScriptFromCode.bind(runtime), String);
+
+  const holder = (runtime.mockState ?? runtime) as Record<string, unknown>;
+  const mockFields = Object.entries(holder).filter(
+    ([name]) => runtime.mockState || (/mock/i.test(name) && !/Registry|^_moduleMocker$/.test(name)),
+  );
+  const copyOf = (value: unknown): unknown =>
+    value instanceof Map ? new Map(value) : value instanceof Set ? new Set(value) : value;
+  const saved = mockFields.map(([name, value]) => [name, copyOf(value)] as const);
+  return () => {
+    runtime.restoreAllMocks();
+    runtime.resetModules();
+    for (const [name, value] of saved) holder[name] = copyOf(value);
+    // Loading jest-circus again is the one way, in every version, to get its state and its handlers back to the start.
+    for (const path of internals.keys()) if (path.includes("jest-circus")) internals.delete(path);
+  };
+}

@@ -1,0 +1,44 @@
+import type { EventEmitter } from "node:events";
+import { createRequire } from "node:module";
+import { MOCHA_VARIABLE } from "./index.ts";
+
+/** The part of Mocha that is used here. */
+export interface Runnable {
+  readonly type: "test" | "hook";
+  readonly title: string;
+  readonly originalTitle?: string;
+  readonly file?: string;
+  readonly parent: Suite;
+  fn?: (this: unknown) => unknown;
+  titlePath(): string[];
+  retriedTest?(): Runnable | undefined;
+}
+
+export interface Suite extends EventEmitter {
+  tests: Runnable[];
+  suites: Suite[];
+  eachTest(visit: (test: Runnable) => void): void;
+}
+
+export interface MochaRunner extends EventEmitter {
+  abort(): void;
+  dispose(): void;
+}
+
+export interface Mocha {
+  readonly options: Record<string, unknown> & { file?: string[]; globalTeardown?: unknown[] };
+  readonly suite: Suite;
+  files: string[];
+  run(done?: () => void): MochaRunner;
+  loadFilesAsync(): Promise<void>;
+  runGlobalSetup(context: object): Promise<object>;
+  runGlobalTeardown(context: object): Promise<object>;
+}
+
+const loaded = createRequire(import.meta.url)(process.env[MOCHA_VARIABLE] as string);
+
+export const Mocha: { new (options: object): Mocha; prototype: Mocha } = loaded.default ?? loaded;
+
+export function nameOf(test: Runnable): string {
+  return test.titlePath().join(" > ");
+}

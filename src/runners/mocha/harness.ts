@@ -1,0 +1,122 @@
+// Loaded by Mocha's own command line, which reads the project's options and finds its files. It then runs trials instead.
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { withResolvers } from "../../support/promises.ts";
+import { Channel } from "../inside/channel.ts";
+import { NodeModules } from "../inside/node-modules.ts";
+import type { RunningTrial } from "../inside/running-trial.ts";
+import { TrialLoop } from "../inside/trial-loop.ts";
+import { Mocha, type MochaRunner, nameOf, type Runnable, type Suite } from "./api.ts";
+
+const DEFINES_TESTS = /\b(describe|context|suite|it|test|specify)(\.\w+)*\s*\(|\bexports\b/;
+const { run } = Mocha.prototype;
+
+function testsUnder(suite: Suite): Runnable[] {
+  const tests: Runnable[] = [];
+  suite.eachTest((test) => tests.push(test));
+  return tests;
+}
+
+function follow(runner: MochaRunner, trial: RunningTrial, indices: ReadonlyMap<Runnable, number>): void {
+  let current: number | undefined;
+  const indexOf = (test: Runnable): number => indices.get(test.retriedTest?.() ?? test) as number;
+  // Mocha announces a test's end before its `afterEach` hooks have run.
+  const passCurrent = (): void => {
+    if (current !== undefined) trial.end(current, []);
+    current = undefined;
+  };
+  runner.on("suite", passCurrent).on("suite end", passCurrent);
+  runner.on("hook", (hook: Runnable) => /^"after all"/.test(hook.title) && passCurrent());
+  runner.on("test", (test: Runnable) => {
+    if (current === indexOf(test)) return;
+    passCurrent();
+    current = indexOf(test);
+    trial.begin(current);
+    const { fn } = test;
+    if (fn?.length !== 0) return;
+    test.fn = function () {
+      return trial.watch(fn.call(this));
+    };
+  });
+  runner.on("pending", (test: Runnable) => trial.end(indexOf(test), "skip"));
+  runner.on("fail", (failed: Runnable, error: unknown) => {
+    // After a failed hook, Mocha leaves out the rest of its suite.
+    const victims =
+      failed.type === "hook" ? (/^"after all"/.test(failed.title) ? [] : testsUnder(failed.parent)) : [failed];
+    const open = victims.map(indexOf).filter((index) => trial.wants(index));
+    for (const index of open) trial.end(index, [error]);
+    if (open.length === 0) trial.stray(error);
+    if (trial.isStopped) runner.abort();
+  });
+}
+
+async function runTrial(
+  configured: Mocha,
+  preludes: readonly string[],
+  modules: NodeModules,
+  trial: RunningTrial,
+): Promise<void> {
+  const off = {
+    globalSetup: undefined,
+    globalTeardown: undefined,
+    bail: false,
+    forbidOnly: false,
+    forbidPending: false,
+    checkLeaks: false,
+    failZero: false,
+  };
+  const mocha = new Mocha({ ...configured.options, ...off, reporter: class {} });
+  const { suite } = mocha;
+  const load = async (path: string): Promise<void> => {
+    suite.emit("pre-require", globalThis, path, mocha);
+    suite.emit("require", await modules.load(path), path, mocha);
+    suite.emit("post-require", globalThis, path, mocha);
+  };
+  for (const path of preludes) if (path !== trial.path) await load(path);
+  // Only their hooks are wanted; any tests of theirs are run under their own file's name.
+  Object.assign(suite, { tests: [], suites: [] });
+  await load(trial.path);
+
+  const tests = testsUnder(suite);
+  const indices = new Map(tests.map((test, index) => [test, index]));
+  trial.loaded(tests.map(nameOf));
+  const prune = (each: Suite): void => {
+    each.tests = each.tests.filter((test) => trial.wants(indices.get(test) as number));
+    each.suites.forEach(prune);
+  };
+  prune(suite);
+
+  const { promise, resolve: finish } = withResolvers();
+  const runner = run.call(mocha, finish);
+  follow(runner, trial, indices);
+  await promise;
+  runner.dispose();
+  // What `.only` or `--grep` left out.
+  for (const index of indices.values()) trial.end(index, "skip");
+}
+
+async function serve(configured: Mocha): Promise<void> {
+  const files = configured.files.map((file) => resolve(file));
+  const first = configured.options.file?.map((file) => resolve(file)) ?? [];
+  // Mocha loads all files together, so one without tests may hold the root hooks and globals that the others need.
+  const preludes = files.filter((path) => first.includes(path) || !DEFINES_TESTS.test(readFileSync(path, "utf8")));
+  const context = await configured.runGlobalSetup({});
+  const modules = new NodeModules();
+  const channel = new Channel();
+  const loop = new TrialLoop(channel);
+  channel.ready(files, { hasTeardown: Boolean(configured.options.globalTeardown?.length) });
+  await loop.serve({
+    global: globalThis,
+    ownTimers: 1,
+    run: (trial) => runTrial(configured, preludes, modules, trial),
+    reset: () => modules.forget(),
+    loaded: () => [],
+    isolatedBecause: () => modules.isolatedBecause(),
+  });
+  await configured.runGlobalTeardown(context);
+  process.exit();
+}
+
+Mocha.prototype.loadFilesAsync = function () {
+  return serve(this);
+};

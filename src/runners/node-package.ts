@@ -1,0 +1,108 @@
+import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { UserError } from "../support/errors.ts";
+import { digest } from "../support/hash.ts";
+import type { Command, Invocation, Place } from "./runner.ts";
+
+/** What runners that are npm packages have in common. */
+export interface NodePackage {
+  readonly dir: string;
+  readonly version: string;
+  readonly bin: string;
+}
+
+/** Files that package managers rewrite on every install. */
+const INSTALL_RECORDS = [".package-lock.json", ".modules.yaml", ".yarn-state.yml", ".yarn-integrity"];
+
+export function foldersUpFrom(dir: string): string[] {
+  return dirname(dir) === dir ? [dir] : [dir, ...foldersUpFrom(dirname(dir))];
+}
+
+export function findPackage(name: string, from: string): NodePackage | undefined {
+  const found = foldersUpFrom(from)
+    .map((dir) => join(dir, "node_modules", name))
+    .find((dir) => existsSync(join(dir, "package.json")));
+  if (!found) return undefined;
+  const dir = realpathSync(found);
+  const { version, bin } = JSON.parse(readFileSync(join(dir, "package.json"), "utf8"));
+  return { dir, version, bin: join(dir, (typeof bin === "string" ? bin : bin?.[name]) ?? "") };
+}
+
+export function requirePackage(name: string, { dir, repository }: Place): NodePackage {
+  const found = findPackage(name, dir);
+  if (found) return found;
+  const isPlugAndPlay = existsSync(join(repository, ".pnp.cjs"));
+  throw new UserError(`The tests in ${dir} need ${name}, which is not in node_modules.`, {
+    remedy: isPlugAndPlay
+      ? "Yarn Plug'n'Play is not supported: set nodeLinker: node-modules in .yarnrc.yml, and install again."
+      : "Install the project's dependencies (npm install), or name another runner with --runner.",
+  });
+}
+
+export function stampOfModules({ dir }: Place): string {
+  const records = foldersUpFrom(dir).flatMap((each) => INSTALL_RECORDS.map((name) => join(each, "node_modules", name)));
+  return digest(
+    process.version,
+    records.filter(existsSync).map((path) => readFileSync(path, "latin1")),
+  );
+}
+
+/** The reason to keep to the isolated path, for a major version whose internals are not known. */
+export function unknownVersion(
+  name: string,
+  version: string,
+  [oldest, newest]: readonly [number, number],
+): string | undefined {
+  const major = Number.parseInt(version, 10);
+  return major >= oldest && major <= newest
+    ? undefined
+    : `the fast path knows ${name} ${oldest} to ${newest}, not ${version}`;
+}
+
+/** Finds a runner's program in a command, behind wrappers such as `npx`, `nyc` or `node --flag`. */
+export function invocationOf({ words, env }: Command, program: RegExp): Invocation | undefined {
+  const at = words.findIndex((word) => program.test(basename(word)));
+  if (at === -1) return undefined;
+  const node = words.slice(0, at).lastIndexOf("node");
+  return { args: words.slice(at + 1), nodeArgs: node === -1 ? [] : words.slice(node + 1, at), env };
+}
+
+/** The project's own Node, where it has the npm package of that name. */
+export function nodeFor({ dir }: Place): string {
+  return (
+    foldersUpFrom(dir)
+      .map((each) => join(each, "node_modules", "node", "bin", "node"))
+      .find(existsSync) ?? process.execPath
+  );
+}
+
+/** The arguments without some flags: those that stand alone, and those that take the next word as their value. */
+export function withoutFlags(args: readonly string[], alone: RegExp, withValue = /^$/): string[] {
+  return args.filter((arg, i) => {
+    const [name = ""] = arg.split("=");
+    return (
+      !(arg.startsWith("-") && (alone.test(name) || withValue.test(name))) &&
+      !(i > 0 && args[i - 1]?.startsWith("-") && withValue.test(args[i - 1] as string))
+    );
+  });
+}
+
+export function firstPresent(
+  read: (name: string) => string | undefined,
+  stems: readonly string[],
+  extensions: readonly string[],
+): string | undefined {
+  return stems
+    .flatMap((stem) => extensions.map((extension) => stem + extension))
+    .find((name) => read(name) !== undefined);
+}
+
+export const SCRIPT_EXTENSIONS = [".js", ".cjs", ".mjs", ".ts", ".cts", ".mts", ".json"];
+
+/** The path of a built file that stands beside `module`. */
+export function besides(module: string, name: string): string {
+  return fileURLToPath(new URL(name, module));
+}
+
+export const LOG_VARIABLE = "REDPROOF_LOG";

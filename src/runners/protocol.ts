@@ -1,0 +1,130 @@
+/** What the engine and a worker say to each other: one JSON value a line, over a local socket. */
+
+/** The environment variable that holds a worker's `Settings`. */
+export const SETTINGS_VARIABLE = "REDPROOF_WORKER";
+
+export interface Settings {
+  readonly socket: string;
+  /** The folder of the probe's files. */
+  readonly home: string;
+  /** The snapshot's root, and that of the checkout that it stands in for. */
+  readonly root: string;
+  readonly original: string;
+  /** The options that the test script gives the runner. */
+  readonly args: readonly string[];
+  /** The worker will be asked for one trial only, so it needs none of the runner's internals. */
+  readonly isolate: boolean;
+}
+
+export interface Switch {
+  readonly site: number;
+  /** Which of the site's mutations, from 1. */
+  readonly choice: number;
+}
+
+/** When a test is taken to hang. */
+export interface Limits {
+  /** It burnt this much fuel. */
+  readonly fuel: number;
+  /** It burnt `slowFuel`, and took `slowMs` over it. */
+  readonly slowFuel: number;
+  readonly slowMs: number;
+  /** It waited this long with nothing left that could wake it. */
+  readonly idleMs: number;
+  /** It waited this long. */
+  readonly waitMs: number;
+}
+
+export interface Trial {
+  /** From the snapshot's root. */
+  readonly file: string;
+  /** Positions in the file's list of tests. Without it, all of them. */
+  readonly tests?: readonly number[] | undefined;
+  readonly mutant?: Switch | undefined;
+  /** Stop after the first failure of this kind. */
+  readonly until?: "failure" | "assertion" | undefined;
+  /** Tests whose failure stops nothing. */
+  readonly ignore?: readonly number[] | undefined;
+  /** Report the sites that each test reaches. */
+  readonly record?: boolean | undefined;
+  /** Report every site that the trial reaches, among the shared ones. */
+  readonly trace?: boolean | undefined;
+  /** Send `Progress` along the way. */
+  readonly stream?: boolean | undefined;
+  /** Use a process that has run no other trial. */
+  readonly fresh?: boolean | undefined;
+  /** The mutant must be on from the moment that the runner starts. */
+  readonly early?: boolean | undefined;
+  readonly limits?: Limits | undefined;
+}
+
+export interface Failure {
+  /** `hang` covers fuel, time and memory; `exit` is the end of the process. */
+  readonly cause: "assertion" | "error" | "hang" | "exit";
+  readonly message: string;
+}
+
+export interface Effort {
+  /** The sites reached: all of them when recording, otherwise only signals and the mutant's. */
+  readonly hits: readonly number[];
+  readonly fuel: number;
+  readonly ms: number;
+}
+
+export interface Outcome extends Effort {
+  readonly index: number;
+  readonly name: string;
+  readonly status: "pass" | "fail" | "skip";
+  readonly failure?: Failure | undefined;
+  /** The values of a table row, where the runner can tell them. */
+  readonly row?: string | undefined;
+}
+
+export interface TrialResult {
+  /** Of the tests that were asked for, up to the one that stopped the trial. */
+  readonly outcomes: readonly Outcome[];
+  /** Loading the file, and hooks that run once for several tests. */
+  readonly shared: Effort;
+  /** Sites reached by code that this worker runs once only, for all files. */
+  readonly startup: readonly number[];
+  readonly loadFailure?: Failure | undefined;
+  /** What failed outside any test: an unhandled rejection, a closing hook. */
+  readonly strayFailure?: Failure | undefined;
+  readonly cpuMs: number;
+  /** A file that was loaded from the checkout instead of the snapshot. */
+  readonly escaped?: string | undefined;
+  /** The process has grown large or holds leftovers: ask for a fresh one soon. */
+  readonly worn?: boolean | undefined;
+  /** Why no process can run a second trial, where the worker finds that out. */
+  readonly isolatedBecause?: string | undefined;
+}
+
+export type Progress =
+  | { readonly type: "loaded"; readonly names: readonly string[]; readonly shared: Effort }
+  | { readonly type: "begin"; readonly index: number }
+  | { readonly type: "end"; readonly outcome: Outcome };
+
+export interface Ready {
+  readonly type: "ready";
+  /** The test files that the runner would run, from the snapshot's root. */
+  readonly files: readonly string[];
+  /** The demands that the worker meets by itself; for the others, the engine starts a new one. */
+  readonly renews?: readonly ("fresh" | "early")[];
+  /** It has a global teardown to run, and ends by itself once its socket is closed. */
+  readonly hasTeardown?: boolean;
+}
+
+export type Message =
+  | Ready
+  | Progress
+  | { readonly type: "done"; readonly result: TrialResult }
+  /** The process that ran the trial ended, and the worker lives on. */
+  | { readonly type: "died"; readonly how: string };
+
+/** One line of the log of `redproof run`. Without a name, the file failed outside any test. */
+export interface Observation {
+  readonly file: string;
+  readonly name?: string | undefined;
+  readonly status: Outcome["status"];
+  readonly cause?: Failure["cause"] | undefined;
+}

@@ -1,0 +1,114 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { delimiter, dirname, join, resolve } from "node:path";
+import { UserError } from "../../support/errors.ts";
+import { digest } from "../../support/hash.ts";
+import { besides, foldersUpFrom, LOG_VARIABLE } from "../node-package.ts";
+import type { Place, Runner } from "../runner.ts";
+
+const SETTINGS: readonly [name: string, section: RegExp][] = [
+  ["pytest.ini", /^/],
+  ["pytest.toml", /^/],
+  ["pyproject.toml", /^\[tool\.pytest\b/m],
+  ["tox.ini", /^\[pytest\]/m],
+  ["setup.cfg", /^\[tool:pytest\]/m],
+];
+const DESCRIBE = [
+  "import importlib.util, json, os, sys",
+  "spec = importlib.util.find_spec('pytest')",
+  "print(json.dumps([sys.executable, sys.version.split()[0], spec and os.path.dirname(os.path.dirname(spec.origin))]))",
+].join("\n");
+
+function interpreterIn(environment: string | undefined): string | undefined {
+  return environment
+    ? ["bin/python", "Scripts/python.exe", "python.exe"].map((name) => join(environment, name)).find(existsSync)
+    : undefined;
+}
+
+/** Poetry keeps its environments outside the project, unless told otherwise. */
+function poetryEnvironment(dir: string): string | undefined {
+  if (!existsSync(join(dir, "poetry.lock"))) return undefined;
+  return spawnSync("poetry", ["env", "info", "--path"], { cwd: dir, encoding: "utf8" }).stdout?.trim();
+}
+
+function chooseInterpreter({ python, dir, repository }: Place): string {
+  if (python) return /[\\/]/.test(python) ? resolve(python) : python;
+  const { VIRTUAL_ENV, UV_PROJECT_ENVIRONMENT, CONDA_PREFIX, CONDA_DEFAULT_ENV } = process.env;
+  const local = foldersUpFrom(dir)
+    .filter((each) => each.startsWith(repository))
+    .flatMap((each) => [join(each, ".venv"), join(each, "venv")]);
+  const environments = [
+    VIRTUAL_ENV,
+    CONDA_DEFAULT_ENV === "base" ? undefined : CONDA_PREFIX,
+    UV_PROJECT_ENVIRONMENT,
+    ...local,
+  ];
+  return (
+    environments.map(interpreterIn).find(Boolean) ??
+    interpreterIn(poetryEnvironment(dir)) ??
+    (process.platform === "win32" ? "python" : "python3")
+  );
+}
+
+export const pytest: Runner = {
+  name: "pytest",
+  language: "python",
+  isDefault: true,
+  recognize: () => undefined,
+  settingsIn: (read) =>
+    SETTINGS.find(([name, section]) => read(name) !== undefined && section.test(read(name) as string))?.[0],
+
+  locate(place) {
+    const chosen = chooseInterpreter(place);
+    const { status, stdout, stderr, error } = spawnSync(chosen, ["-B", "-c", DESCRIBE], {
+      cwd: place.dir,
+      encoding: "utf8",
+    });
+    const remedy = "Activate the project's virtual environment, or name its interpreter with --python PATH.";
+    if (status !== 0)
+      throw new UserError(`Cannot start Python as "${chosen}": ${error?.message ?? stderr.trim()}`, {
+        remedy,
+        cause: error,
+      });
+    const [python, pythonVersion, packages]: [string, string, string | null] = JSON.parse(
+      stdout.trim().split("\n").at(-1) as string,
+    );
+    if (!packages)
+      throw new UserError(`pytest is not installed for ${python}.`, { remedy: `Install it there. ${remedy}` });
+
+    const installed = readdirSync(packages).filter((name) => /\.(dist-info|egg-info|pth)$/.test(name));
+    const version = installed.map((name) => /^pytest-(\d.*)\.dist-info$/.exec(name)?.[1]).find(Boolean) ?? "";
+    const withPath = (name: string, dir: string, current: string | undefined): Record<string, string> => ({
+      [name]: [dir, current].filter(Boolean).join(delimiter),
+    });
+    const isKnown = !version || /^[789]\./.test(version);
+    return {
+      label: `pytest ${version} on Python ${pythonVersion}`,
+      stamp: digest(
+        pythonVersion,
+        installed.map((name) => (name.endsWith(".pth") ? [name, statSync(join(packages, name)).size] : name)),
+      ),
+      isolatedBecause:
+        process.platform !== "linux"
+          ? "this system has no safe fork"
+          : isKnown
+            ? undefined
+            : `the fast path knows pytest 7 to 9, not ${version}`,
+      worker: ({ env }) => ({
+        program: python,
+        args: [besides(import.meta.url, "redproof_worker.py")],
+        env: {
+          // Every worker must list the rows of a set in the same order.
+          PYTHONHASHSEED: env.PYTHONHASHSEED ?? "0",
+          ...withPath("PYTHONPATH", besides(import.meta.url, "redirect"), env.PYTHONPATH),
+          ...withPath("PATH", dirname(python), env.PATH),
+        },
+      }),
+      observed: (args, log) => ({
+        program: python,
+        args: ["-m", "pytest", "-p", "redproof_observer", ...args],
+        env: { [LOG_VARIABLE]: log, ...withPath("PYTHONPATH", besides(import.meta.url, "."), process.env.PYTHONPATH) },
+      }),
+    };
+  },
+};

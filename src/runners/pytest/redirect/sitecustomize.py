@@ -1,0 +1,82 @@
+"""Makes an editable install load the snapshot instead of the checkout, in a worker and in its children."""
+
+from __future__ import annotations
+
+import importlib.machinery
+import importlib.util
+import json
+import os
+import sys
+from typing import Any
+
+SETTINGS_VARIABLE = "REDPROOF_WORKER"
+HERE = os.path.dirname(os.path.abspath(__file__))
+settings = json.loads(os.environ.get(SETTINGS_VARIABLE, "{}"))
+
+
+def in_snapshot(path: str) -> str | None:
+    """The snapshot's counterpart of a path in the checkout, unless it belongs to the Python environment."""
+    original = settings["original"]
+    real = os.path.realpath(path) if os.path.isabs(path) else ""
+    is_installed = "site-packages" in real or (real + os.sep).startswith(
+        os.path.realpath(sys.base_prefix) + os.sep + "lib"
+    )
+    if is_installed or real.startswith(os.path.dirname(HERE)) or not (real + os.sep).startswith(original + os.sep):
+        return None
+    return str(settings["root"] + real[len(original) :])
+
+
+class Redirected:
+    """An import hook that an editable install added, with its answers moved to the snapshot."""
+
+    def __init__(self, finder: Any) -> None:
+        self.finder = finder
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.finder, name)
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        spec = self.finder.find_spec(name, path, target)
+        moved = in_snapshot(spec.origin) if spec and spec.origin else None
+        if moved is None:
+            return spec
+        return importlib.util.spec_from_file_location(name, moved) if os.path.exists(moved) else None
+
+
+def keep_redirecting_children() -> None:
+    """A test may give its child an environment of its own, which would lose this module."""
+    import subprocess
+
+    start = subprocess.Popen.__init__
+    serialized = os.environ[SETTINGS_VARIABLE]
+
+    def start_redirected(self: Any, *args: Any, **options: Any) -> None:
+        env = dict(os.environ if options.get("env") is None else options["env"])
+        if HERE not in env.get("PYTHONPATH", "") or SETTINGS_VARIABLE not in env:
+            paths = os.pathsep.join(filter(None, [HERE, env.get("PYTHONPATH")]))
+            options["env"] = {**env, "PYTHONPATH": paths, SETTINGS_VARIABLE: serialized}
+        start(self, *args, **options)
+
+    subprocess.Popen.__init__ = start_redirected  # type: ignore[method-assign]
+
+
+def redirect() -> None:
+    paths = [in_snapshot(path) or path for path in sys.path]
+    hooks = [i for i, finder in enumerate(sys.meta_path) if "editable" in getattr(finder, "__module__", "")]
+    if paths != sys.path or hooks:
+        keep_redirecting_children()
+    sys.path[:] = paths
+    for i in hooks:
+        sys.meta_path[i] = Redirected(sys.meta_path[i])
+
+
+def run_shadowed() -> None:
+    """Runs the sitecustomize that this one hides, if there is one."""
+    spec = importlib.machinery.PathFinder.find_spec("sitecustomize", [path for path in sys.path if path != HERE])
+    if spec and spec.loader:
+        spec.loader.exec_module(importlib.util.module_from_spec(spec))
+
+
+if settings:
+    redirect()
+run_shadowed()

@@ -1,0 +1,126 @@
+"""The function behind `__rp__(site)` in instrumented Python. There is one in each process."""
+
+from __future__ import annotations
+
+import builtins
+import json
+import os
+from time import perf_counter
+from typing import Any, Callable
+
+FUEL_PORTION = 10_000
+MISSING_SIGNAL = 2
+
+
+class OutOfFuel(BaseException):
+    """Not an Exception, so that `except Exception` lets it through."""
+
+
+class Probe:
+    def __init__(self, home: str) -> None:
+        self.hits: set[int] = set()
+        self.log_path = os.path.join(home, "hits")
+        # Hits are written to the log, unless a worker reads them from memory.
+        self.is_logging = True
+        # While a test file loads, placeholders go along with whatever is done to them.
+        self.is_loading = False
+        self.is_out_of_fuel = False
+        self.limits: dict[str, float] | None = None
+        self.burnt = 0
+        self.since = perf_counter()
+        self.hit, self.select, self.drain = self._make_switch()
+
+    def _make_switch(self) -> tuple[Callable[[int], int], Callable[[int, int], None], Callable[[], int]]:
+        # Variables of a closure are the fastest state that a Python function can have.
+        hits, site, choice, fuel = self.hits, -1, 0, FUEL_PORTION
+
+        def hit(number: int) -> int:
+            nonlocal fuel
+            if number not in hits:
+                self._note(number)
+            fuel -= 1
+            if fuel < 0:
+                fuel = self._refuel()
+            return choice if number == site else 0
+
+        def select(new_site: int, new_choice: int) -> None:
+            nonlocal site, choice
+            site, choice = new_site, new_choice
+
+        def drain() -> int:
+            nonlocal fuel
+            used, fuel = FUEL_PORTION - fuel, FUEL_PORTION
+            return used
+
+        return hit, select, drain
+
+    def _note(self, site: int, open_file: Any = os.open, write: Any = os.write, close: Any = os.close) -> None:
+        self.hits.add(site)
+        if self.is_logging:
+            log = open_file(self.log_path, os.O_WRONLY | os.O_APPEND)
+            write(log, b"%d\n" % site)
+            close(log)
+
+    def _refuel(self) -> int:
+        self.burnt += FUEL_PORTION
+        limits = self.limits
+        if limits and not self.is_out_of_fuel:
+            is_slow = self.burnt > limits["slowFuel"] and (perf_counter() - self.since) * 1000 > limits["slowMs"]
+            self.is_out_of_fuel = is_slow or self.burnt > limits["fuel"]
+        if self.is_out_of_fuel:
+            # Raised again at every site from here on, so that no `except` can keep the loop going.
+            raise OutOfFuel
+        return FUEL_PORTION
+
+    def arm(self, mutant: dict[str, int] | None, limits: dict[str, float] | None) -> None:
+        self.select(*((mutant["site"], mutant["choice"]) if mutant else (-1, 0)))
+        self.limits = limits
+
+    def take_hits(self) -> set[int]:
+        hits = set(self.hits)
+        self.hits.clear()
+        return hits
+
+    def take_fuel(self) -> int:
+        """The fuel burnt since the last call, which starts a new budget."""
+        burnt, self.burnt = self.burnt + self.drain(), 0
+        self.since = perf_counter()
+        self.is_out_of_fuel = False
+        return burnt
+
+    def missing(self, name: str) -> Any:
+        """Stands in for something that this world does not have."""
+
+        def use(*_args: Any, **_options: Any) -> Any:
+            if self.is_loading:
+                return self.missing(name)
+            self.hit(MISSING_SIGNAL)
+            raise NameError(f"{name} does not exist here")
+
+        def attribute(_self: Any, key: str) -> Any:
+            # Collectors and printers ask anything for its private attributes and its marks.
+            if key.startswith(("_", "pytest")):
+                raise AttributeError(key)
+            return use()
+
+        members = {
+            "__call__": use,
+            "__getitem__": use,
+            "__getattr__": attribute,
+            "__iter__": lambda _self: iter([use()]),
+            "__mro_entries__": lambda _self, _bases: (object,),
+            "__or__": use,
+            "__ror__": use,
+        }
+        return type("Missing", (), members)()
+
+
+def attach(home: str) -> Probe:
+    probe = Probe(home)
+    with open(os.path.join(home, "switch"), encoding="utf-8") as file:
+        trial = json.load(file)
+    # What a child process usually burns is not known, so it gets time as well.
+    probe.arm(trial.get("mutant"), trial.get("limits") and {**trial["limits"], "fuel": float("inf")})
+    probe.hit.missing = probe.missing  # type: ignore[attr-defined]
+    builtins.__rp__ = probe.hit  # type: ignore[attr-defined]
+    return probe

@@ -1,0 +1,171 @@
+"""The pytest plugin: lists test files, collects each when it is first asked for, and forks for every trial."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+import threading
+import traceback
+from collections.abc import Generator
+from typing import Any, Callable
+
+import pytest
+from redproof_outcomes import failure_of
+from redproof_probe import Probe
+from redproof_trial import OUT_OF_FUEL, Children, Json, RunningTrial, empty_result
+
+CAN_FORK = sys.platform == "linux"
+Wrapper = Generator[None, Any, None]
+
+
+def fork(work: Callable[[], None]) -> int:
+    """Runs `work` in a child process, which never returns from here."""
+    pid = os.fork()
+    if pid:
+        return pid
+    try:
+        work()
+    except BaseException:
+        traceback.print_exc()
+        os._exit(1)
+    os._exit(0)
+
+
+def how_it_ended(pid: int) -> str:
+    status = os.waitpid(pid, 0)[1]
+    how = f"signal {os.WTERMSIG(status)}" if os.WIFSIGNALED(status) else f"exit code {os.WEXITSTATUS(status)}"
+    return f"The process ended with {how}."
+
+
+class Server:
+    def __init__(
+        self,
+        settings: Json,
+        probe: Probe,
+        send: Callable[[Json], None],
+        next_trial: Callable[[list[str]], Json | None],
+    ) -> None:
+        self.settings = settings
+        self.probe = probe
+        self.send = send
+        self.next_trial = next_trial
+        self.children = Children(settings["home"])
+        self.collectors: dict[str, list[pytest.File]] = {}
+        self.collected: dict[str, tuple[list[pytest.Item], Json | None]] = {}
+        self.is_listing = True
+        self.errors: list[Json] = []
+        self.running: RunningTrial | None = None
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_load_initial_conftests(self, early_config: Any) -> Wrapper:
+        """Coverage from `addopts` would only slow each trial down."""
+        early_config.known_args_namespace.cov_source = []
+        yield
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_cmdline_main(self, config: Any) -> Wrapper:
+        """xdist from `addopts` would move the tests out of this process."""
+        vars(config.option).update(numprocesses=0, dist="no", tx=[], looponfail=False, usepdb=False, maxfail=0)
+        yield
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> pytest.CollectReport | None:
+        if not self.is_listing or not isinstance(collector, pytest.File) or isinstance(collector, pytest.Package):
+            return None
+        path = os.path.relpath(collector.path, self.settings["root"]).replace(os.sep, "/")
+        self.collectors.setdefault(path, []).append(collector)
+        return pytest.CollectReport(collector.nodeid, "passed", None, [])
+
+    def pytest_exception_interact(self, call: Any, report: Any) -> None:
+        if isinstance(report, pytest.CollectReport):
+            error = call.excinfo.value
+            self.errors.append(failure_of(error.__cause__ or error))
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call: Any) -> Wrapper:
+        report = (yield).get_result()
+        if self.running:
+            self.running.tally.add(report, call)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Wrapper:
+        """A fixture that outlives one test is reached by all the tests of the file, not by the first alone."""
+        running = self.running if fixturedef.scope != "function" else None
+        if running:
+            running.enter_shared_fixture()
+        yield
+        if running:
+            running.leave_shared_fixture()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        if self.errors:
+            return True
+        self.is_listing = False
+        while trial := self.next_trial(list(self.collectors)):
+            self.serve(session, trial)
+        os._exit(0)
+
+    def collect(self, session: pytest.Session, file: str) -> tuple[list[pytest.Item], Json | None]:
+        if file not in self.collected:
+            self.errors = []
+            items = [item for collector in self.collectors.get(file, []) for item in session.genitems(collector)]
+            session.items = items
+            session.config.hook.pytest_collection_modifyitems(session=session, config=session.config, items=items)
+            failure = OUT_OF_FUEL if self.probe.is_out_of_fuel else self.errors[0] if self.errors else None
+            self.collected[file] = (items, failure)
+            # The collector would otherwise touch, and so copy, every page in each fork.
+            gc.freeze()
+        return self.collected[file]
+
+    def serve(self, session: pytest.Session, trial: Json) -> None:
+        probe = self.probe
+        probe.limits = trial.get("limits") and {**trial["limits"], "fuel": float("inf")}
+        probe.take_fuel()
+        items, load_failure = self.collect(session, trial["file"])
+        startup = sorted(probe.take_hits() | self.children.take_hits())
+        # Threads that the project started on import would not be there after a fork.
+        has_threads = threading.active_count() > 1
+        extras = {"isolatedBecause": "the project starts threads when it is imported"} if has_threads else {}
+
+        def run() -> None:
+            probe.is_loading = False
+            self.children.announce(trial)
+            if CAN_FORK:
+                os.register_at_fork(after_in_child=self.start_logging)
+            self.running = RunningTrial(trial, probe, self.children, self.send)
+            result = self.running.run(session, items)
+            self.children.announce({})
+            escaped = self.escaped() if trial.get("record") else {}
+            self.send({"type": "done", "result": {**result, "startup": startup, **extras, **escaped}})
+
+        if load_failure:
+            self.send({"type": "done", "result": empty_result(startup=startup, loadFailure=load_failure)})
+        elif has_threads or trial.get("fresh") or not CAN_FORK:
+            run()
+        else:
+            self.run_forked(run)
+
+    def run_forked(self, run: Callable[[], None]) -> None:
+        # A test can end its process with any exit code, so finishing is told apart by a byte on a pipe.
+        finished, tell = os.pipe()
+        pid = fork(lambda: (run(), os.write(tell, b"."), None)[-1])  # type: ignore[func-returns-value]
+        os.close(tell)
+        how = how_it_ended(pid)
+        os.set_blocking(finished, False)
+        with open(finished, "rb", buffering=0) as pipe:
+            if not pipe.read(1):
+                self.send({"type": "died", "how": how})
+
+    def start_logging(self) -> None:
+        self.probe.is_logging = True
+        self.probe.take_hits()
+
+    def escaped(self) -> Json:
+        redirect = sys.modules.get("sitecustomize")
+        files = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
+        original = self.settings["original"] + os.sep
+        suspects = (file for file in files if isinstance(file, str) and file.startswith(original))
+        found = next((file for file in suspects if redirect and redirect.in_snapshot(file)), None)
+        return {"escaped": found} if found else {}

@@ -1,0 +1,132 @@
+"""Runs one trial's tests in this process, and reports each outcome."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from time import perf_counter, process_time
+from typing import Any, Callable
+
+import pytest
+from redproof_outcomes import Tally, name_of, worst_of
+from redproof_probe import Probe
+
+FIRST_SITE = 4
+SWITCH_WIDTH = 256
+OUT_OF_FUEL = {"cause": "hang", "message": "It kept running, far beyond what it usually takes."}
+
+Json = dict[str, Any]
+
+
+class Children:
+    """The two files through which a worker shares its trial with the processes that tests start."""
+
+    def __init__(self, home: str) -> None:
+        # Opened now and without buffers: tests may replace `open`, and forks share the files.
+        self.switch = open(os.path.join(home, "switch"), "r+b", buffering=0)  # noqa: SIM115
+        self.hits = open(os.path.join(home, "hits"), "r+b", buffering=0)  # noqa: SIM115
+
+    def announce(self, trial: Json) -> None:
+        self.switch.seek(0)
+        self.switch.write(
+            json.dumps({key: trial.get(key) for key in ("mutant", "limits")}).ljust(SWITCH_WIDTH).encode()
+        )
+
+    def take_hits(self) -> set[int]:
+        self.hits.seek(0)
+        lines = self.hits.read().split()
+        if lines:
+            self.hits.truncate(0)
+        return {int(line) for line in lines}
+
+
+def empty_result(**fields: Any) -> Json:
+    return {"outcomes": [], "shared": {"hits": [], "fuel": 0, "ms": 0}, "startup": [], "cpuMs": 0, **fields}
+
+
+def row_of(item: pytest.Item) -> str | None:
+    """A table row's values, which identify it where its generated name is only a position."""
+    values = getattr(getattr(item, "callspec", None), "params", None)
+    try:
+        return re.sub(r" at 0x\w+", "", repr(list(values.values())))[:2000] if values else None
+    except Exception:
+        return None
+
+
+class RunningTrial:
+    def __init__(self, trial: Json, probe: Probe, children: Children, send: Callable[[Json], None]) -> None:
+        self.trial = trial
+        self.probe = probe
+        self.children = children
+        self.send = send if trial.get("stream") else lambda _progress: None
+        self.tally = Tally()
+        self.own_hits: set[int] = set()
+        self.shared_hits: set[int] = set()
+
+    def take_hits(self) -> set[int]:
+        hits = self.probe.take_hits() | self.children.take_hits()
+        if self.trial.get("trace"):
+            self.shared_hits |= hits
+        site = self.trial.get("mutant", {}).get("site")
+        return hits if self.trial.get("record") else {each for each in hits if each < FIRST_SITE or each == site}
+
+    def run(self, session: pytest.Session, items: list[pytest.Item]) -> Json:
+        trial = self.trial
+        started = process_time()
+        indices = [i for i in sorted(trial.get("tests", range(len(items)))) if i < len(items)]
+        session.items = [items[i] for i in indices]
+        self.probe.arm(trial.get("mutant"), trial.get("limits"))
+        self.send({"type": "loaded", "names": [name_of(item) for item in items], "shared": empty_result()["shared"]})
+
+        outcomes = []
+        for index, following in zip(indices, [*session.items[1:], None]):
+            outcome = self.run_test(index, items[index], following)
+            outcomes.append(outcome)
+            cause = outcome.get("failure", {}).get("cause") if index not in trial.get("ignore", ()) else None
+            if cause and trial.get("until") in ("failure", cause):
+                self.tear_down(session)
+                break
+            if cause == "hang" and trial.get("until") and self.probe.limits:
+                # The hang is established. The other tests only matter if they fail an assertion.
+                self.probe.limits = {**self.probe.limits, "fuel": self.probe.limits["slowFuel"]}
+        shared = {"hits": sorted(self.shared_hits), "fuel": 0, "ms": 0}
+        return empty_result(outcomes=outcomes, shared=shared, cpuMs=(process_time() - started) * 1000)
+
+    def run_test(self, index: int, item: pytest.Item, following: pytest.Item | None) -> Json:
+        row = row_of(item) if self.trial.get("record") else None
+        self.probe.take_hits()
+        self.probe.take_fuel()
+        self.tally, self.own_hits = Tally(), set()
+        self.send({"type": "begin", "index": index})
+        started = perf_counter()
+        # Rendering a traceback takes longer than most tests do.
+        item.repr_failure = item._repr_failure_py = lambda *_args, **_options: ""  # type: ignore[method-assign]
+        item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+
+        failure = OUT_OF_FUEL if self.probe.is_out_of_fuel else worst_of(self.tally.failures)
+        outcome = {
+            "index": index,
+            "name": name_of(item),
+            "status": "fail" if failure else self.tally.status(),
+            "hits": sorted(self.own_hits | self.take_hits()),
+            "fuel": self.probe.take_fuel(),
+            "ms": round((perf_counter() - started) * 1000, 1),
+            **({"failure": failure} if failure else {}),
+            **({"row": row} if row else {}),
+        }
+        self.send({"type": "end", "outcome": outcome})
+        return outcome
+
+    def tear_down(self, session: pytest.Session) -> None:
+        """Fixtures that outlive a test may hold files or servers that the next trial needs."""
+        try:
+            session._setupstate.teardown_exact(None)
+        except BaseException:  # The trial is decided already.
+            return
+
+    def enter_shared_fixture(self) -> None:
+        self.own_hits |= self.take_hits()
+
+    def leave_shared_fixture(self) -> None:
+        self.shared_hits |= self.take_hits()

@@ -1,0 +1,155 @@
+"""The process that redproof starts. It imports pytest and nothing of the project, and forks servers that do."""
+
+from __future__ import annotations
+
+import glob
+import importlib
+import importlib.util
+import json
+import os
+import socket
+import sys
+from typing import Any, BinaryIO, Callable, cast
+
+# Its own bytecode is not written into redproof's installation.
+writes_bytecode, sys.dont_write_bytecode = not sys.dont_write_bytecode, True
+
+import pytest  # noqa: E402
+from redproof_probe import attach  # noqa: E402
+from redproof_server import CAN_FORK, Server, fork, how_it_ended  # noqa: E402
+from redproof_trial import Json, empty_result  # noqa: E402
+
+sys.dont_write_bytecode = not writes_bytecode
+# As under `python -m pytest`.
+sys.path[0] = os.getcwd()
+settings = json.loads(os.environ["REDPROOF_WORKER"])
+
+
+def connect(address: str) -> BinaryIO:
+    if sys.platform == "win32":
+        return open(address, "r+b", buffering=0)
+    connection = socket.socket(socket.AF_UNIX)
+    connection.connect(address)
+    return cast(BinaryIO, connection.makefile("rwb"))
+
+
+def write_line(stream: BinaryIO, value: Any, dumps: Callable[[Any], str] = json.dumps) -> None:
+    stream.write(dumps(value).encode() + b"\n")
+    stream.flush()
+
+
+def read_line(stream: BinaryIO) -> Any:
+    line = stream.readline()
+    return json.loads(line) if line else None
+
+
+engine = connect(settings["socket"])
+
+
+def send(message: Json) -> None:
+    write_line(engine, message)
+
+
+def prefer_source_layout() -> None:
+    """A project that is installed as a copy would be tested in its installed form, where no mutant is."""
+    for package in glob.glob(os.path.join("src", "*", "__init__.py")):
+        spec = importlib.util.find_spec(os.path.basename(os.path.dirname(package)))
+        if spec and spec.origin and "site-packages" in spec.origin:
+            source = os.path.abspath("src")
+            sys.path.insert(1, source)
+            os.environ["PYTHONPATH"] += os.pathsep + source
+            return
+
+
+def run_server(first: Json | None, next_trial: Callable[[list[str]], Json | None]) -> None:
+    """Returns only if pytest cannot get as far as running tests."""
+    probe = attach(settings["home"])
+    probe.is_logging, probe.is_loading = False, True
+    if first:
+        probe.arm(first.get("mutant"), first.get("limits") and {**first["limits"], "fuel": float("inf")})
+    basetemp = os.path.join(os.environ["TMPDIR"], "pytest")
+    args = [*settings["args"], "-p", "no:randomly", "-p", "no:random_order", f"--basetemp={basetemp}"]
+    pytest.main(args, plugins=[Server(settings, probe, send, next_trial)])
+    sys.stdout.flush()
+
+
+class ForkedServer:
+    """A server in a child process. It answers with its list of files whenever it is ready for a trial."""
+
+    def __init__(self, first: Json | None) -> None:
+        near, far = socket.socketpair()
+        self.stream = cast(BinaryIO, near.makefile("rwb"))
+        self.mutant = first and first.get("mutant")
+
+        def serve() -> None:
+            stream = cast(BinaryIO, far.makefile("rwb"))
+            lists = iter([True])
+
+            def next_trial(files: list[str]) -> Json | None:
+                write_line(stream, files if next(lists, False) else [])
+                return cast("Json | None", read_line(stream))
+
+            run_server(first, next_trial)
+
+        self.pid = fork(serve)
+        far.close()
+        self.files: list[str] | None = read_line(self.stream)
+
+    def run(self, trial: Json) -> bool:
+        """False if the server is gone."""
+        if self.files is None:
+            failure = {"cause": "error", "message": "pytest did not start."}
+            send({"type": "done", "result": empty_result(loadFailure=failure)})
+            return True
+        write_line(self.stream, trial)
+        if read_line(self.stream) is not None:
+            return True
+        send({"type": "died", "how": how_it_ended(self.pid)})
+        return False
+
+    def stop(self) -> None:
+        os.kill(self.pid, 9)
+        how_it_ended(self.pid)
+
+
+def serve_with_forks() -> None:
+    # Each server would otherwise import pytest's own plugins again.
+    for name in importlib.import_module("_pytest.config").default_plugins:
+        importlib.import_module(f"_pytest.{name}")
+    listing = ForkedServer(None)
+    if listing.files is None:
+        sys.exit(1)
+    send({"type": "ready", "files": listing.files, "renews": ["fresh", "early"]})
+
+    # One server has imported the project as it is; another, with the mutant of the moment switched on.
+    servers = {"usual": listing}
+    while trial := read_line(engine):
+        kind = "special" if trial.get("early") or trial.get("fresh") else "usual"
+        if (
+            kind == "special"
+            and kind in servers
+            and (trial.get("fresh") or servers[kind].mutant != trial.get("mutant"))
+        ):
+            servers.pop(kind).stop()
+        if kind not in servers:
+            servers[kind] = ForkedServer(trial if kind == "special" else None)
+        if not servers[kind].run(trial):
+            del servers[kind]
+        elif trial.get("fresh"):
+            servers.pop(kind).stop()
+
+
+def serve_one() -> None:
+    greetings = iter([True])
+
+    def next_trial(files: list[str]) -> Json | None:
+        if next(greetings, False):
+            send({"type": "ready", "files": files, "renews": []})
+        return cast("Json | None", read_line(engine))
+
+    run_server(None, next_trial)
+    sys.exit(1)
+
+
+prefer_source_layout()
+serve_with_forks() if CAN_FORK else serve_one()

@@ -1,0 +1,13 @@
+/** Site numbers with a fixed meaning. Instrumented code hits them like any site, and no mutant lives there. */
+export const Signal = {
+  /** Burns fuel and nothing else. */
+  tick: 0,
+  /** A `throw` or `raise` in source is about to run. */
+  thrown: 1,
+  /** A placeholder for something that this world lacks was used. */
+  missing: 2,
+  /** Build output that git ignores was loaded. */
+  staleBuild: 3,
+} as const;
+
+export const FIRST_SITE = 4;

@@ -1,0 +1,192 @@
+import type { Mark, WrittenTest } from "../languages/language.ts";
+import { groupBy, sum, without } from "../support/collections.ts";
+import { count, firstLine } from "../support/words.ts";
+import type { FiledTest } from "./lineage.ts";
+import type { Diff, Finding } from "./result.ts";
+import { waiverAdvice } from "./waivers.ts";
+
+/** The rules that belong to the diff audit. */
+export const DIFF_AUDIT_RULES: readonly string[] = [
+  "focused-test",
+  "skipped-test",
+  "dropped-test",
+  "weakened-test",
+  "snapshot-changed",
+];
+
+type Ancestors = ReadonlyMap<WrittenTest, FiledTest>;
+
+/** The marks of a test that it did not have at the base. */
+export function newMarks(test: WrittenTest, ancestors: Ancestors): Mark[] {
+  const keyOf = ({ kind, text }: Mark): string => (kind === "conditional-skip" ? text.replace(/[\s"']/g, "") : kind);
+  return without(test.marks, ancestors.get(test)?.written.marks ?? [], keyOf);
+}
+
+/** One finding for each new `.only` or skip. `switchedOff` are the tests that ran at the base and were skipped now. */
+export function markFindings(
+  after: readonly FiledTest[],
+  ancestors: Ancestors,
+  switchedOff: ReadonlySet<WrittenTest>,
+): Finding[] {
+  const marked = after.flatMap(({ file, written }) =>
+    newMarks(written, ancestors).map((mark) => ({ file, written, mark })),
+  );
+  const findings = [...groupBy(marked, ({ file, mark }) => `${file} ${mark.line} ${mark.kind}`).values()].map(
+    (group): Finding => {
+      const [{ file, written, mark }] = group as [(typeof marked)[number]];
+      const common = {
+        file,
+        line: mark.line,
+        subject: group.length === 1 ? written.name : count(group.length, "test"),
+      };
+      if (mark.kind === "only")
+        return {
+          ...common,
+          rule: "focused-test",
+          message: `${mark.text} switches the file's other tests off.`,
+          advice: "Remove it.",
+          blocking: true,
+        };
+      const skip = { ...common, rule: "skipped-test", advice: `Let it run, ${waiverAdvice(file)}`, blocking: true };
+      if (mark.kind === "skip") return { ...skip, message: `It is newly switched off by ${mark.text}.` };
+      if (group.some((each) => switchedOff.has(each.written)))
+        return { ...skip, message: `It ran before, and ${mark.text} switches it off here.` };
+      return { ...skip, message: `It may be skipped, by ${mark.text}.`, advice: undefined, blocking: false };
+    },
+  );
+  const unexplained = after.filter(
+    ({ written }) =>
+      switchedOff.has(written) && !marked.some((each) => each.written === written) && !isFocused(after, written),
+  );
+  return [
+    ...findings,
+    ...unexplained.map(({ file, written: { line, name } }) => ({
+      rule: "skipped-test",
+      file,
+      line,
+      subject: name,
+      message: "It ran before, and is skipped now.",
+      advice: `Let it run, ${waiverAdvice(file)}`,
+      blocking: true,
+    })),
+  ];
+}
+
+/** Whether some test of the same file has an `.only`, which has a finding of its own. */
+function isFocused(all: readonly FiledTest[], test: WrittenTest): boolean {
+  const file = all.find(({ written }) => written === test)?.file;
+  return all.some((each) => each.file === file && each.written.marks.some(({ kind }) => kind === "only"));
+}
+
+/** `expect.assertions(n)` lowered, with nothing else changed. */
+export function loweredPromises(after: readonly FiledTest[], ancestors: Ancestors): Finding[] {
+  const others = ({ statements, promised }: WrittenTest): string =>
+    String(statements.filter((each) => each !== promised?.statement));
+  return after.flatMap(({ file, written }) => {
+    const old = ancestors.get(written)?.written;
+    const promised = written.promised?.count ?? 0;
+    if (!old?.promised || promised >= old.promised.count || others(old) !== others(written)) return [];
+    const message = `It promised ${count(old.promised.count, "assertion")} and now promises ${promised}, with nothing else changed.`;
+    return [
+      {
+        rule: "weakened-test",
+        file,
+        line: written.line,
+        subject: written.name,
+        message,
+        advice: `Find out why one no longer runs, ${waiverAdvice(file)}`,
+        blocking: true,
+      },
+    ];
+  });
+}
+
+/** Strict mode: no test file may go, and none may lose assertions. */
+export function netLosses(
+  before: readonly FiledTest[],
+  after: readonly FiledTest[],
+  exists: (file: string) => boolean,
+  wayOut: string,
+): Finding[] {
+  const assertionsIn = (tests: readonly FiledTest[] = []): number =>
+    sum(tests, ({ written }) => written.assertions.length * Math.max(1, written.rows.length));
+  const now = groupBy(after, ({ file }) => file);
+  return [...groupBy(before, ({ file }) => file)].flatMap(([file, tests]): Finding[] => {
+    const common = {
+      file,
+      line: 1,
+      advice: `Strict mode allows no such loss. Put it back, or ${wayOut}`,
+      blocking: true,
+    };
+    if (!exists(file)) return [{ ...common, rule: "dropped-test", message: "This test file is deleted." }];
+    const [had, has] = [assertionsIn(tests), assertionsIn(now.get(file))];
+    return has < had
+      ? [{ ...common, rule: "weakened-test", message: `This file had ${count(had, "assertion")}, and has ${has} now.` }]
+      : [];
+  });
+}
+
+/** A test of the base that the change removed or altered. */
+export interface Loss {
+  readonly file: string;
+  readonly name: string;
+  readonly old: WrittenTest | undefined;
+  /** What it became, if it is still written somewhere. */
+  readonly successor: FiledTest | undefined;
+  /** It no longer runs, under any name. */
+  readonly isGone: boolean;
+}
+
+function lossFinding(
+  rule: string,
+  { file, name, old, successor, isGone }: Loss,
+  consequence: string,
+  wayOut: string,
+): Finding {
+  const lost = isGone
+    ? (old?.assertions ?? [])
+    : without(old?.assertions ?? [], successor?.written.assertions ?? [], (each) => each.fingerprint);
+  const quoted = lost[0]
+    ? `\nIt asserted: ${lost[0].text}${lost.length > 1 ? ` (and ${lost.length - 1} more)` : ""}`
+    : "";
+  return {
+    rule,
+    file: successor?.file ?? file,
+    line: successor?.written.line ?? old?.line ?? 1,
+    subject: name,
+    message: `${isGone ? "This test is gone" : "This test was changed"}, and ${consequence}${quoted}`,
+    advice: `Put it back, ${successor ? waiverAdvice(file) : `or ${wayOut}`}`,
+    blocking: true,
+  };
+}
+
+export function droppedFinding(loss: Loss, failure: string, wayOut: string): Finding {
+  const finding = lossFinding(
+    "dropped-test",
+    loss,
+    `as it was it fails on the new code: ${firstLine(failure)}`,
+    wayOut,
+  );
+  return {
+    ...finding,
+    advice: `${finding.advice?.replace("Put it back", "Put it back and mend the code, or replace it with a test of the new behaviour")}`,
+  };
+}
+
+export function weakenedFinding(loss: Loss, fault: { id: string; place: string; diff: Diff }, wayOut: string): Finding {
+  return {
+    ...lossFinding("weakened-test", loss, `no test notices this fault at ${fault.place} any more.`, wayOut),
+    id: fault.id,
+    diff: fault.diff,
+  };
+}
+
+export function snapshotNotice(file: string): Finding {
+  return {
+    rule: "snapshot-changed",
+    file,
+    line: 1,
+    message: "A stored snapshot changed. Check that the new one is right.",
+    blocking: false,
+  };
+}

@@ -1,0 +1,84 @@
+import type { Hunt } from "../engine/hunt.ts";
+import type { Mutant } from "../engine/instrument.ts";
+import { splitLines } from "../languages/text.ts";
+import { count, firstLine, someOf } from "../support/words.ts";
+import type { Diff, Finding, FunctionRow, MutantRow } from "./result.ts";
+import { waiverAdvice } from "./waivers.ts";
+
+type Judgement<Row extends FunctionRow | MutantRow> = Pick<Row, "verdict" | "by" | "error" | "reachedBy">;
+
+const MAX_DIFF_LINES = 6;
+
+export function judgeFunction({ catches, reachedBy }: Hunt): Judgement<FunctionRow> {
+  const assertion = catches.find(({ failure }) => failure.cause === "assertion");
+  if (assertion) return { verdict: "guarded", by: assertion.test };
+  const [crash] = catches;
+  if (crash) return { verdict: "crashed", by: crash.test, error: firstLine(crash.failure.message) };
+  return reachedBy.length > 0 ? { verdict: "unguarded", reachedBy: reachedBy.length } : { verdict: "unreached" };
+}
+
+export function judgeMutant({ catches, reachedBy }: Hunt): Judgement<MutantRow> {
+  const [first] = catches;
+  if (first) return { verdict: first.failure.cause === "hang" ? "timeout" : "killed", by: first.test };
+  return reachedBy.length > 0 ? { verdict: "survived", reachedBy: reachedBy.length } : { verdict: "unreached" };
+}
+
+/** The share of mutants that tests notice, in percent. Waived ones do not count. */
+export function scoreOf(mutants: readonly MutantRow[]): { killed: number; total: number; percent: number } {
+  const killed = mutants.filter(({ verdict }) => verdict === "killed" || verdict === "timeout").length;
+  const total = mutants.filter(({ verdict }) => verdict !== "ignored").length;
+  return { killed, total, percent: total === 0 ? 100 : (100 * killed) / total };
+}
+
+/** The lines that a mutant touches, before and after. */
+export function diffOf({ source: { text, lines }, mutation: { start, end, replacement } }: Mutant): Diff {
+  const head = text.slice(lines.startOfLineAt(start), start);
+  const [tail] = splitLines(text.slice(end, end + 200));
+  const shown = (middle: string): string[] => {
+    const all = splitLines(head.slice(-200) + middle + tail);
+    return all.length > MAX_DIFF_LINES ? [...all.slice(0, MAX_DIFF_LINES - 2), "…", ...all.slice(-1)] : all;
+  };
+  return { before: shown(text.slice(start, end)), after: shown(replacement) };
+}
+
+export function functionFinding(row: FunctionRow, { reachedBy }: Hunt, failOn: readonly string[]): Finding | undefined {
+  const { id, file, line, name, verdict } = row;
+  const common = {
+    rule: verdict,
+    id,
+    file,
+    line,
+    subject: `${name}()`,
+    blocking: verdict === "unguarded" || failOn.includes(verdict),
+  };
+  if (!common.blocking) return undefined;
+  const advice = `Assert on what it returns or does, ${waiverAdvice(file)}`;
+  if (verdict === "unreached") return { ...common, message: "No passing test runs it.", advice };
+  if (verdict === "crashed") return { ...common, message: `Without its body, tests only crash: ${row.error}`, advice };
+  const names = someOf(
+    reachedBy.map((test) => `"${test.name}"`),
+    2,
+  );
+  return { ...common, message: `Without its body, every test still passes. It is run by ${names}.`, advice };
+}
+
+export function mutantFinding(row: MutantRow, mutant: Mutant): Finding | undefined {
+  const { id, file, line, verdict, reachedBy } = row;
+  if (verdict !== "survived" && verdict !== "unreached") return undefined;
+  const subject = `${row.function ? `in ${row.function}(), ` : ""}run by ${reachedBy ? count(reachedBy, "test") : "no test"}`;
+  const message = reachedBy ? "No test fails with this change." : "No passing test runs this code.";
+  return { rule: verdict, id, file, line, subject, message, diff: diffOf(mutant), blocking: true };
+}
+
+/** With a least score, only missing it blocks. */
+export function applyMinScore(
+  findings: readonly Finding[],
+  mutants: readonly MutantRow[],
+  minScore: number,
+): Finding[] {
+  const { percent } = scoreOf(mutants);
+  const rest = findings.filter(({ rule }) => rule !== "low-score").map((finding) => ({ ...finding, blocking: false }));
+  if (percent >= minScore) return rest;
+  const message = `The tests notice ${Math.floor(percent * 10) / 10}% of the mutants, and --min-score asks for ${minScore}%.`;
+  return [...rest, { rule: "low-score", file: "", line: 0, message, blocking: true }];
+}

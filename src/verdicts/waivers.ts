@@ -1,0 +1,52 @@
+import { commentMarkOf } from "../languages/index.ts";
+import type { Waiver } from "../languages/language.ts";
+import type { Finding } from "./result.ts";
+
+const REFACTOR_TYPE = /^(refactor|perf|style|chore|build)(\([^)]*\))?!?:/i;
+
+export function waiverAdvice(file: string): string {
+  return `or explain with ${commentMarkOf(file)} redproof-ignore: <reason>`;
+}
+
+export function waive(finding: Finding, reason: string | undefined): Finding {
+  return reason && finding.blocking ? { ...finding, blocking: false, waived: reason } : finding;
+}
+
+/**
+ * Turns the findings under a waiver into notices, and adds one for each waiver that waives nothing. `isExamined` tells
+ * whether this run looked at what a waiver covers.
+ */
+export function applyWaivers(
+  findings: readonly Finding[],
+  waivers: ReadonlyMap<string, readonly Waiver[]>,
+  isExamined: (file: string, waiver: Waiver) => boolean,
+): Finding[] {
+  const used = new Set<Waiver>();
+  const waived = findings.map((finding) => {
+    const covers = ({ reason, firstLine, lastLine }: Waiver): boolean =>
+      reason !== "" && firstLine <= finding.line && finding.line <= lastLine;
+    const waiver = finding.blocking ? waivers.get(finding.file)?.findLast(covers) : undefined;
+    if (waiver) used.add(waiver);
+    return waive(finding, waiver?.reason);
+  });
+  const idle = [...waivers].flatMap(([file, all]) =>
+    all
+      .filter((waiver) => !used.has(waiver) && isExamined(file, waiver))
+      .map(({ line, reason }) => {
+        const message = reason
+          ? "This waiver waives nothing here."
+          : "This waiver gives no reason, so it waives nothing.";
+        return { rule: "unused-waiver", file, line, message, blocking: false };
+      }),
+  );
+  return [...waived, ...idle];
+}
+
+/** The reason that a `Redproof-Ignore:` trailer gives. */
+export function trailerIn(messages: readonly string[]): string | undefined {
+  return messages.map((message) => /^Redproof-Ignore:[ \t]*(\S.*)/im.exec(message)?.[1]).find(Boolean);
+}
+
+export function declaresRefactor(messages: readonly string[]): boolean {
+  return messages.length > 0 && messages.every((message) => REFACTOR_TYPE.test(message));
+}
