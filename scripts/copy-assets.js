@@ -12,6 +12,9 @@ mkdirSync("dist/vendor", { recursive: true });
 cpSync("node_modules/tree-sitter-python/tree-sitter-python.wasm", "dist/vendor/tree-sitter-python.wasm");
 cpSync("node_modules/tree-sitter-python/LICENSE", "dist/vendor/tree-sitter-python.LICENSE");
 
+cpSync("node_modules/mutation-testing-elements/dist/mutation-test-elements.js", "dist/vendor/report-viewer.js");
+cpSync("node_modules/mutation-testing-elements/LICENSE", "dist/vendor/report-viewer.LICENSE");
+
 // The cache is void once redproof itself changes.
 const sources = readdirSync("src", { recursive: true })
   .filter((path) => /\.(ts|py)$/.test(path))

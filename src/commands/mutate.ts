@@ -26,6 +26,20 @@ function isOnChangedLine({ source, mutation }: Mutant, { lines }: Scope): boolea
   return mutation.operator === "block" ? covered[0] === true : covered.includes(true);
 }
 
+export function mutantRow(
+  { id, source: { path, lines }, mutation }: Mutant,
+  judgement: ReturnType<typeof judgeMutant>,
+): MutantRow {
+  const { start, end, operator, replacement, within } = mutation;
+  const place = {
+    line: lines.lineAt(start),
+    column: lines.columnAt(start),
+    endLine: lines.lineAt(end),
+    endColumn: lines.columnAt(end),
+  };
+  return { id, file: path, ...place, operator, replacement, function: within?.name, ...judgement };
+}
+
 async function judge(session: Session, scope: Scope, { mutant: ids = [], shard }: MutateOptions): Promise<Answer> {
   const select = (mutants: readonly Mutant[]): Mutant[] => {
     const reported = mutants.filter((each) => !each.mutation.quiet && isOnChangedLine(each, scope));
@@ -39,26 +53,7 @@ async function judge(session: Session, scope: Scope, { mutant: ids = [], shard }
   const campaign = await runCampaign(session, { goal: "failure", scope, shard, select });
 
   const judged = campaign.hunts.map(([mutant, hunt]) => {
-    const {
-      id,
-      source: { path, lines },
-      mutation: { start, end, operator, replacement, within },
-    } = mutant;
-    const place = {
-      line: lines.lineAt(start),
-      column: lines.columnAt(start),
-      endLine: lines.lineAt(end),
-      endColumn: lines.columnAt(end),
-    };
-    const row: MutantRow = {
-      id,
-      file: path,
-      ...place,
-      operator,
-      replacement,
-      function: within?.name,
-      ...judgeMutant(hunt),
-    };
+    const row = mutantRow(mutant, judgeMutant(hunt));
     return { row, finding: mutantFinding(row, mutant) };
   });
   const isComplete = ids.length === 0 && !shard && !scope.lines && !campaign.common.error;
@@ -73,7 +68,13 @@ async function judge(session: Session, scope: Scope, { mutant: ids = [], shard }
   return { ...campaign.common, mutants, findings: [...findings, ...campaign.common.findings] };
 }
 
-export async function mutateScope(project: Project, scope: Scope, options: MutateOptions): Promise<Answer> {
+/** `debtor` is the state of the project whose baseline counts. */
+export async function mutateScope(
+  project: Project,
+  scope: Scope,
+  options: MutateOptions,
+  debtor = project,
+): Promise<Answer> {
   const { mutant, shard, minScore, updateBaseline, runner } = options;
   const question = [
     "mutate",
@@ -86,7 +87,7 @@ export async function mutateScope(project: Project, scope: Scope, options: Mutat
   const judged = await withSession(project, options, (session) =>
     session.remembering(question, packagesFor(session, scope), () => judge(session, scope, options)),
   );
-  const answer = withBaseline("mutate", project, scope, judged, {
+  const answer = withBaseline("mutate", debtor, scope, judged, {
     isPartial: Boolean(mutant?.length || shard),
     update: updateBaseline,
   });

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { Cache } from "../engine/cache.ts";
 import { type Engine, type EngineOptions, withEngine } from "../engine/engine.ts";
+import type { Survey } from "../engine/survey.ts";
 import { Repository } from "../git/repository.ts";
 import { digestOfTree, type Tree } from "../git/tree.ts";
 import type { Config } from "../project/config.ts";
@@ -40,6 +41,8 @@ export class Session {
   readonly cache: Cache | undefined;
   /** Tests failed with no mutant on. The cause may lie outside the repository, so the answer is not kept. */
   hasUnsteadyTests = false;
+  /** What `check` has run of the project as it is, for a gate to build on. */
+  surveyOfChange: Survey | undefined;
 
   constructor(engine: Engine, options: CommonOptions) {
     this.engine = engine;

@@ -19,7 +19,11 @@ const INSTALLED_AT_HOME = {
 };
 
 export function inheritedEnvironment(): Record<string, string> {
-  const entries = Object.entries(process.env).filter((entry): entry is [string, string] => !WITHHELD.test(entry[0]));
+  // The key of the model, under whichever name.
+  const key = process.env.REDPROOF_MODEL_KEY || undefined;
+  const entries = Object.entries(process.env).filter(
+    (entry): entry is [string, string] => !WITHHELD.test(entry[0]) && entry[1] !== key,
+  );
   return Object.fromEntries(entries);
 }
 

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { TextFile } from "../languages/language.ts";
 import type { Package } from "../project/packages.ts";
 import {
@@ -114,7 +115,9 @@ export class Lane {
     }
   }
 
-  takeOutput(): string {
+  /** What the workers have printed. It comes by another way than their results, and may lag behind. */
+  async takeOutput(): Promise<string> {
+    await sleep(50);
     return [...this.#workers.values()]
       .map(({ worker }) => worker.takeOutput())
       .join("\n")

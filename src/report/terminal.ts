@@ -112,13 +112,14 @@ export function terminal(result: Result, options: TerminalOptions): string {
   const colors = picocolors.createColors(options.color);
   const { findings, notes, gates = [], error, seconds } = result;
   const shown = options.verbose ? findings : foldUnreached(findings.filter((finding) => !isKnownDebt(finding)));
-  const hasAnswers = [result.tests, result.functions, result.mutants].some(Boolean) || !error;
+  const hasAnswers = [result.tests, result.functions, result.mutants].some(Boolean) || (gates.length > 0 && !error);
   const word = headline(result);
   const paintStatus = (status: string): string =>
     (status === "pass" ? colors.green : status === "overridden" ? colors.yellow : colors.red)(status.padEnd(12));
   const blocks = [
     ...shown.map((finding) => findingLines(finding, result, options, colors)),
     ...proposalLines(result, colors),
+    result.output ? visibleLines(result.output) : [],
     tableLines(result, options, colors),
     gates.map(({ name, status, detail }) => `${paintStatus(status)}${name}${detail ? `: ${visible(detail)}` : ""}`),
     notes.flatMap((note) => wrap(note, options.width, "")),

@@ -5,15 +5,6 @@ import type { FiledTest } from "./lineage.ts";
 import type { Diff, Finding } from "./result.ts";
 import { waiverAdvice } from "./waivers.ts";
 
-/** The rules that belong to the diff audit. */
-export const DIFF_AUDIT_RULES: readonly string[] = [
-  "focused-test",
-  "skipped-test",
-  "dropped-test",
-  "weakened-test",
-  "snapshot-changed",
-];
-
 type Ancestors = ReadonlyMap<WrittenTest, FiledTest>;
 
 /** The marks of a test that it did not have at the base. */

@@ -1,5 +1,5 @@
 import type { Change } from "../../git/change.ts";
-import { changedPaths } from "../../git/tree.ts";
+
 import { languageNameOf } from "../../languages/index.ts";
 import type { WrittenTest } from "../../languages/language.ts";
 import { isInside } from "../../project/packages.ts";
@@ -42,12 +42,6 @@ export interface Comparison {
   readonly ancestors: ReadonlyMap<WrittenTest, FiledTest>;
   /** For each test file, the keys of its stored snapshots that changed. */
   readonly snapshotKeys: ReadonlyMap<string, readonly string[]>;
-}
-
-export function rolesOf(change: Change, before: Project, after: Project): Map<string, Role> {
-  const paths = changedPaths(change.base, change.head);
-  before.files.preload(paths.filter((path) => !change.head.has(path) && languageNameOf(path)));
-  return new Map(paths.map((path) => [path, (change.head.has(path) ? after : before).roleOf(path)]));
 }
 
 /** The helpers that hold assertions, and that the change did more to than add. */

@@ -3,7 +3,7 @@ import { changedPaths, digestOfTree } from "../../git/tree.ts";
 import type { Project } from "../../project/project.ts";
 import type { Answer } from "../../verdicts/result.ts";
 import { type CommonOptions, openProject, openRepository, type Session, withSession } from "../session.ts";
-import { rolesOf } from "./comparison.ts";
+import { rolesOf } from "./roles.ts";
 
 export interface CheckOptions extends CommonOptions, ChangeOptions {
   /** Block changed code that comes with no new or edited test. */

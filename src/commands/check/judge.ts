@@ -124,6 +124,7 @@ export async function judgeChange(
   const sourceUnits = code.units.filter(({ file }) => after.roleOf(file) === "source");
   const runs = await runWorlds(engine, comparison, sourceUnits.length > 0);
   const { head, tests, base, old, worlds } = runs;
+  session.surveyOfChange = head.survey;
   const isLoaded = (file: string): boolean =>
     head.survey.reach(head.instrumenter.sources.get(file)?.loadSite ?? -1).length > 0;
   const [changedAt] = [...sourceUnits, ...code.units.filter(({ file }) => isLoaded(file))];

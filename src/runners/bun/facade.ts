@@ -34,8 +34,10 @@ export function watchMatchers(): void {
 // Bun checks these after a test, where nothing else can see the result.
 const expect = new Proxy(real.expect, {
   get(target, key) {
-    if (key === "assertions") return (count: number) => void (assertions.promised = count);
-    return key === "hasAssertions" ? () => void (assertions.promised = "some") : Reflect.get(target, key);
+    if (key !== "assertions" && key !== "hasAssertions") return Reflect.get(target, key);
+    return (count?: number) => {
+      assertions.promised = count ?? "some";
+    };
   },
 });
 

@@ -1,3 +1,5 @@
+// @ts-expect-error: only Bun has this module.
+import * as bunTest from "bun:test";
 import type { Body } from "../inside/registry.ts";
 
 export type Define = (title: string, body: Body, options?: unknown) => void;
@@ -13,8 +15,8 @@ export interface BunTest
   setSystemTime(): void;
 }
 
-const name = "bun:test";
-export const real: BunTest = { ...(await import(name)) };
+// Bun fills this module in only for a file that names it outright.
+export const real: BunTest = { ...bunTest };
 
 /** Bun's assertion errors are plain `Error`s, so they can only be told by coming out of a matcher. */
 export function wrapMatchers(wrap: (matcher: Body, name: string) => Body): void {

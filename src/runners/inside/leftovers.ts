@@ -53,11 +53,11 @@ export class Leftovers {
 
   constructor(global: object) {
     this.#global = global as Global;
-    const { console, Math, Date, process: ownProcess, document } = this.#global;
+    const { process: ownProcess, document } = this.#global;
     this.#trackTimers("setTimeout", "clearTimeout");
     this.#trackTimers("setInterval", "clearInterval");
     this.#globals = new Properties(global);
-    this.#others = [console, Math, Date].map((target) => new Properties(target));
+    this.#others = (["console", "Math", "Date"] as const).map((name) => new Properties(this.#global[name]));
     this.#env = { ...ownProcess.env };
     const emitter: EventEmitter = process;
     this.#listeners = new Map(emitter.eventNames().map((event) => [event, emitter.rawListeners(event)]));

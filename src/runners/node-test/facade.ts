@@ -90,7 +90,7 @@ function withModifiers<Fn>(define: (extra: Options) => Fn): Fn {
 }
 
 function defineHook(kind: HookKind) {
-  return (body: Body, options?: unknown): void => {
+  return (body: Body, options?: unknown): unknown => {
     const { registry } = state;
     if (!registry || isInTest()) return real[kind](body, options);
     const { suite } = registry;

@@ -1,0 +1,55 @@
+import { text } from "node:stream/consumers";
+import type { Command } from "commander";
+import { examples, withCommonFlags } from "./flags.ts";
+import { respond } from "./respond.ts";
+
+const gates = () => import("../commands/gate/index.ts");
+
+/** The refs being pushed. The pre-commit framework gives them in variables, where git gives them on standard input. */
+async function pushedRefs(): Promise<string | undefined> {
+  const { PRE_COMMIT_TO_REF: to, PRE_COMMIT_FROM_REF: from, GIT_EXEC_PATH: isInHook } = process.env;
+  if (to && from) return `- ${to} - ${from}`;
+  const given = process.stdin.isTTY ? "" : await text(process.stdin);
+  return given.trim() || (isInHook ? "" : undefined);
+}
+
+export function addGate(program: Command): void {
+  const gate = program
+    .command("gate")
+    .summary("the same checks, as git hooks and in CI")
+    .description(
+      'Pass or block a commit, a push or a pull request. REDPROOF_OVERRIDE="<reason>" lets a commit or push through.',
+    )
+    .addHelpText(
+      "after",
+      examples(["gate commit", "what the pre-commit hook runs"], ["gate ci --base origin/main", "a pull request"]),
+    );
+
+  withCommonFlags(
+    gate
+      .command("commit")
+      .description("judge the index against HEAD")
+      .option("--merge", "the commit is a merge (also found out by itself)"),
+  ).action((flags) =>
+    respond("gate commit", flags, async (common) => (await gates()).gateCommit({ ...flags, ...common })),
+  );
+  withCommonFlags(
+    gate
+      .command("push")
+      .description("mutate the lines that are being pushed")
+      .argument("[remote]", "as git gives a hook; not used")
+      .argument("[url]", "the same"),
+  ).action((_remote, _url, flags) =>
+    respond("gate push", flags, async (common) =>
+      (await gates()).gatePush(await pushedRefs(), { ...flags, ...common }),
+    ),
+  );
+  withCommonFlags(
+    gate
+      .command("ci")
+      .description("judge a pull request, under the base's configuration")
+      .option("--base <ref>", "what to compare with (default: the pull request's base, or main)"),
+  ).action((flags) =>
+    respond("gate ci", flags, async (common) => (await gates()).gateCi(flags.base, { ...flags, ...common })),
+  );
+}

@@ -1,0 +1,24 @@
+#!/usr/bin/env node
+import { version } from "../support/version.ts";
+
+const [first, ...rest] = process.argv.slice(2);
+if ((first === "--version" || first === "-v") && rest.length === 0) {
+  console.log(version());
+} else {
+  // Exiting runs the engine's clean-up, which a signal's default action would skip.
+  for (const [signal, code] of [
+    ["SIGINT", 130],
+    ["SIGTERM", 143],
+    ["SIGHUP", 129],
+  ] as const)
+    process.on(signal, () => process.exit(code));
+  // A reader that stops early, such as `head`, is no error.
+  process.stdout.on("error", () => {});
+  // Until a command has an answer, any way out is "no answer".
+  process.exitCode = 2;
+  process.on("uncaughtException", (error) => {
+    console.error(error);
+    process.exit(2);
+  });
+  await (await import("./program.ts")).runProgram(process.argv.slice(2));
+}

@@ -1,0 +1,92 @@
+import { Instrumenter } from "../engine/instrument.ts";
+import { Survey } from "../engine/survey.ts";
+import { World } from "../engine/world.ts";
+import { HOOKS, type HookName, Hooks } from "../gates/hooks.ts";
+import { findChange } from "../git/change.ts";
+import type { Package } from "../project/packages.ts";
+import { groupBy } from "../support/collections.ts";
+import { errorReport, UserError } from "../support/errors.ts";
+import { count, firstLine, someOf } from "../support/words.ts";
+import type { Answer, Finding } from "../verdicts/result.ts";
+import { type CommonOptions, openProject, openRepository, type Session, withSession } from "./session.ts";
+
+function amiss(file: string, error: unknown, blocking = true): Finding {
+  if (!(error instanceof UserError)) throw error;
+  const { message, remedy } = errorReport(error);
+  return { rule: "amiss", file, line: 0, message, advice: remedy, blocking };
+}
+
+/** Starts a package's runner in a snapshot, and tries it on one file. */
+async function examine(
+  { engine }: Session,
+  survey: Survey,
+  owner: Package,
+): Promise<{ note: string; findings: Finding[] }> {
+  const place = owner.dir || ".";
+  try {
+    const { label } = engine.installationOf(owner);
+    const files = await survey.world.testFiles([owner]);
+    await survey.cover(files.slice(0, 1));
+    const failure = survey.baselines.get(files[0] ?? "")?.loadFailure;
+    const path = engine.isIsolated(owner)
+      ? "a process for each trial"
+      : owner.runner.language === "python"
+        ? "fork server"
+        : "living worker";
+    const note = `${place}: ${label} (from ${owner.evidence}), ${count(files.length, "test file")}, ${path}`;
+    const problem = failure
+      ? `${files[0]} does not load: ${firstLine(failure.message)}`
+      : files.length === 0
+        ? `${label} finds no test files.`
+        : undefined;
+    return {
+      note,
+      findings: problem
+        ? [amiss(place, new UserError(problem, { remedy: "Check that the project's own test command works." }))]
+        : [],
+    };
+  } catch (error) {
+    return { note: `${place}: ${owner.runner.name} (from ${owner.evidence})`, findings: [amiss(place, error)] };
+  }
+}
+
+/** What was detected, and what is amiss. */
+export function doctor(options: CommonOptions & { verbose?: boolean }): Promise<Answer> {
+  const repository = openRepository(options);
+  const project = openProject(repository, repository.workingTree(), options);
+  return withSession(project, options, async (session) => {
+    const findings: Finding[] = [];
+    const notes: string[] = [];
+    const sources = project.sources().filter((path) => project.roleOf(path) === "source");
+    const instrumenter = new Instrumenter(project);
+    for (const path of sources)
+      await instrumenter.addSources([path], () => false).catch((error) => findings.push(amiss(path, error)));
+
+    const survey = new Survey(new World(session.engine, instrumenter.blueprint()));
+    for (const owner of project.packages()) {
+      const examined = await examine(session, survey, owner);
+      notes.push(`Tests   ${examined.note}`);
+      findings.push(...examined.findings);
+    }
+    if (notes.length === 0)
+      findings.push(
+        amiss("", new UserError("No tests were found.", { remedy: "Add a test, or name the runner with --runner." })),
+      );
+
+    const folders = [...groupBy(sources, (path) => path.replace(/\/.*/, "/"))].map(([name, { length }]) =>
+      name.endsWith("/") ? `${name} (${length})` : name,
+    );
+    notes.push(
+      `Source  ${count(sources.length, "file")}${sources.length > 0 ? `: ${options.verbose ? sources.join(", ") : someOf(folders, 6)}` : ""}`,
+    );
+    try {
+      notes.push(`Base    ${findChange(repository, {}).baseName}`);
+    } catch (error) {
+      findings.push(amiss("", error, false));
+    }
+    const hooks = new Hooks(repository);
+    const wired = (Object.keys(HOOKS) as HookName[]).filter((name) => /^(ours|calls-us)$/.test(hooks.stateOf(name)));
+    notes.push(`Hooks   ${wired.length > 0 && hooks.hasLauncher ? someOf(wired) : "not installed (redproof install)"}`);
+    return { findings, notes };
+  });
+}
