@@ -100,8 +100,9 @@ export async function gatePush(updates: string | undefined, options: CommonOptio
     for (const [local = "", , remote] of lines ?? [["HEAD", "", "@{upstream}"]]) {
       // A ref that is being deleted has no commit.
       const commit = commitOf(repository, local);
-      const project = commit && openProject(repository, repository.treeOf(commit), options);
-      if (project && project.config.mutation?.enabled)
+      if (!commit) continue;
+      const project = openProject(repository, repository.treeOf(commit), options);
+      if (project.config.mutation?.enabled)
         answers.push(await runMutationGate(project, basesOfPush(repository, commit, remote), options));
     }
     return answers.length > 0 ? joinAnswers(answers) : { findings: [], gates: [MUTATION_OFF] };

@@ -115,13 +115,13 @@ function chain(define: Define, modifiers: Modifiers = {}): Body {
 }
 
 function defineHook(kind: HookKind, name: "beforeAll" | "afterAll" | "beforeEach" | "afterEach") {
-  return (body: Body, options?: unknown): void => {
+  return (body: Body, ...options: unknown[]): void => {
     const { registry } = state;
     const suite = registry?.suite;
     if (registry && suite?.parent)
-      real[name](() => registry.runHook(kind, suite, () => call(body, undefined, [])), options);
+      real[name](() => registry.runHook(kind, suite, () => call(body, undefined, [])), ...options);
     else if (registry) registry.rootHooks[kind].push(body);
-    else real[name](body, options);
+    else real[name](body, ...options);
   };
 }
 

@@ -52,17 +52,17 @@ async function run(trial: RunningTrial, registered: () => void): Promise<void> {
   const registry = new Registry(trial);
   const { promise, resolve: finish } = withResolvers();
   state.registry = registry;
-  real.beforeAll(() => registry.runRootHooks("before", []), NO_TIMEOUT);
+  real.beforeAll(() => registry.runRootHooks("before", []));
   real.beforeEach(() => {
     registry.advance();
     beginTest();
     return registry.runRootHooks("beforeEach", []);
-  }, NO_TIMEOUT);
+  });
   real.afterEach(() => {
     if (registry.current?.state === "running")
       registry.current.errors.push(new Error("Bun gave up on it: it timed out, or an error was not caught."));
     return registry.runRootHooks("afterEach", []);
-  }, NO_TIMEOUT);
+  });
   await import(trial.path).catch((error) => trial.fail(error));
   watchMatchers();
   real.test(
@@ -86,7 +86,7 @@ const harness: Harness = {
   global: globalThis,
   // Bun does not tell what its event loop waits for, and has a timeout of its own.
   ownTimers: -1,
-  run: (trial) => run(trial, registered),
+  run: (trial) => run(trial, registered).finally(registered),
   reset() {
     real.jest.useRealTimers();
     real.setSystemTime();

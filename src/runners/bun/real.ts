@@ -6,7 +6,7 @@ export type Define = (title: string, body: Body, options?: unknown) => void;
 
 /** The part of bun:test that is used here. */
 export interface BunTest
-  extends Record<"beforeAll" | "afterAll" | "beforeEach" | "afterEach", (body: Body, options?: unknown) => void> {
+  extends Record<"beforeAll" | "afterAll" | "beforeEach" | "afterEach", (body: Body, ...options: unknown[]) => void> {
   readonly test: Define;
   readonly describe: Define;
   readonly expect: ((value: unknown) => object) & { assertions(count: number): void; hasAssertions(): void };
