@@ -134,7 +134,7 @@ export async function runCampaign(session: Session, { goal, scope, shard, select
 
     const total = sum(batches, ({ length }) => length);
     let done = 0;
-    await new Hunter(survey, goal, Boolean(memory)).run(batches, (mutant, hunt, grounds) => {
+    await new Hunter(survey, goal, { trace: Boolean(memory) }).run(batches, (mutant, hunt, grounds) => {
       hunts.set(mutant, hunt);
       if (grounds) memory?.remember(mutant, hunt, grounds);
       engine.options.onProgress?.(goal === "assertion" ? "Emptying functions" : "Running mutants", ++done, total);

@@ -1,9 +1,9 @@
-import { posix } from "node:path";
 import { applyMutation } from "../languages/text.ts";
 import type { Failure, TrialResult } from "../runners/protocol.ts";
 import { chunks, entryOf, groupBy, sum } from "../support/collections.ts";
 import type { Mutant } from "./instrument.ts";
 import type { Lane, Request } from "./lane.ts";
+import { type Killer, planSteps, type Step } from "./steps.ts";
 import { type Baseline, passingTests, type Reach, type Survey, usualFor } from "./survey.ts";
 
 export interface TestRef {
@@ -37,15 +37,11 @@ export type Report = (mutant: Mutant, hunt: Hunt, grounds?: Grounds) => void;
 /** `failure`: any failure ends a hunt. `assertion`: it goes on past crashes. */
 export type Goal = "failure" | "assertion";
 
-/** Some tests of one file; without `tests`, all of it. */
-interface Step {
-  readonly baseline: Baseline;
-  readonly tests?: readonly number[] | undefined;
-}
-
-interface Killer {
-  readonly baseline: Baseline;
-  readonly index: number;
+export interface HuntOptions {
+  /** Give each answer with all its grounds. */
+  readonly trace?: boolean;
+  /** Run only the tests that reach a mutant. A kill is as real as ever, but a survivor is not proven. */
+  readonly isHasty?: boolean;
 }
 
 interface Pursuit {
@@ -79,13 +75,12 @@ export function batchesOf(mutants: readonly Mutant[], goal: Goal): Mutant[][] {
 export class Hunter {
   readonly #survey: Survey;
   readonly #goal: Goal;
-  readonly #trace: boolean;
+  readonly #options: HuntOptions;
   /** Whether a selection of tests passes with no mutant on. */
   readonly #controls = new Map<string, boolean>();
 
-  /** With `trace`, each answer comes with all its grounds. */
-  constructor(survey: Survey, goal: Goal, trace = false) {
-    this.#trace = trace;
+  constructor(survey: Survey, goal: Goal, options: HuntOptions = {}) {
+    this.#options = options;
     this.#survey = survey;
     this.#goal = goal;
   }
@@ -138,36 +133,6 @@ export class Hunter {
 
   #isOver(catches: readonly Catch[]): boolean {
     return catches.some(({ failure }) => this.#goal === "failure" || failure.cause === "assertion");
-  }
-
-  /** Cheap guesses first; then each reaching file from start to end, since a test may read what another cached. */
-  #plan(mutant: Mutant, reach: readonly Reach[], hint: Killer | undefined): Step[] {
-    const stem = (path: string): string =>
-      posix
-        .basename(path)
-        .replace(/^test_|[._](test|spec)\b|\.\w+$/g, "")
-        .toLowerCase();
-    const direct = new Map(
-      this.#survey.directReach(mutant.site).map(({ baseline, tests }) => [baseline, tests.length]),
-    );
-    const promise = ({ baseline }: Reach): number =>
-      Number(stem(baseline.file) === stem(mutant.source.path)) * 2 +
-      Number(baseline === hint?.baseline) * 4 +
-      (direct.get(baseline) ?? 0) / (baseline.outcomes.length + 1);
-    const ordered = reach.toSorted((a, b) => promise(b) - promise(a) || (a.baseline.file < b.baseline.file ? -1 : 1));
-
-    const isHinted =
-      hint && reach.some(({ baseline, tests }) => baseline === hint.baseline && tests.includes(hint.index));
-    const isMostOfFile = ({ baseline, tests }: Reach): boolean => tests.length > 0.7 * baseline.outcomes.length;
-    return [
-      ...(isHinted && hint.baseline.outcomes.length > 1 ? [{ baseline: hint.baseline, tests: [hint.index] }] : []),
-      ...ordered
-        .filter(
-          (each) => !(isHinted && each.baseline === hint.baseline && each.tests.length === 1 && !isMostOfFile(each)),
-        )
-        .map((each) => (isMostOfFile(each) ? { baseline: each.baseline } : each)),
-      ...ordered.filter((each) => !isMostOfFile(each)).map(({ baseline }) => ({ baseline })),
-    ];
   }
 
   #request({ baseline, tests }: Step, isCareful: boolean): Request {
@@ -227,20 +192,23 @@ export class Hunter {
     let killer: Killer | undefined;
     let decisive: Grounds["decisive"];
     const sites = new Set<number>();
-    for (const step of this.#plan(mutant, reach, hint)) {
+    const steps = planSteps(this.#survey, mutant, hint, this.#options.isHasty);
+    for (const step of steps) {
       const { baseline } = step;
       const result = await lane.run({
         ...this.#request(step, isCareful),
         mutant: { site, choice },
         early: isEarly,
         until: this.#goal,
-        trace: this.#trace,
+        trace: this.#options.trace,
       });
       for (const { hits } of [result.shared, ...result.outcomes, { hits: result.startup }])
         for (const hit of hits) sites.add(hit);
       const found = this.#catchesIn(result, baseline);
       if (found.length === 0 || (catches.length > 0 && !this.#isOver(found))) continue;
       if (!(await this.#control(lane, step, result, isCareful))) {
+        // Without the tests that they need, these prove nothing either way.
+        if (step.tests && this.#options.isHasty) steps.push({ baseline });
         if (step.tests) continue;
         await this.#distrust(lane, baseline);
         return this.#pursue(lane, mutant, hint, true, isEarly);

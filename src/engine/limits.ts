@@ -8,8 +8,8 @@ export interface Usual {
   readonly totalMs: number;
 }
 
-/** Fuel that any test may burn on top of its multiple: a few tenths of a second in a tight loop. */
-const SPARE_FUEL: Record<LanguageName, number> = { javascript: 20e6, python: 2e6 };
+/** Fuel that any test may burn on top of its multiple. */
+const SPARE_FUEL: Record<LanguageName, number> = { javascript: 3e6, python: 5e5 };
 
 export function usualOf(efforts: readonly Effort[]): Usual {
   let [fuel, ms, totalMs] = [0, 0, 0];
@@ -25,6 +25,7 @@ export function usualOf(efforts: readonly Effort[]): Usual {
 export function limitsFor({ fuel, ms }: Usual, language: LanguageName): Limits {
   return {
     fuel: SPARE_FUEL[language] + 1000 * fuel,
+    fuelMs: 200,
     slowFuel: 100_000 + 20 * fuel,
     slowMs: 1000 + 20 * ms,
     idleMs: 200 + 3 * ms,

@@ -24,9 +24,9 @@ export interface Switch {
 
 /** When a test is taken to hang. */
 export interface Limits {
-  /** It burnt this much fuel. */
+  /** It burnt `fuel` and `fuelMs` of processor time, or else `slowFuel` and `slowMs`. */
   readonly fuel: number;
-  /** It burnt `slowFuel`, and took `slowMs` over it. */
+  readonly fuelMs: number;
   readonly slowFuel: number;
   readonly slowMs: number;
   /** It waited this long with nothing left that could wake it. */

@@ -97,9 +97,14 @@ async function findDropped(losses: ReadonlyMap<RanTest, Loss>, inquest: Inquest)
     .map((test) => droppedFinding(losses.get(test) as Loss, test.outcome.failure?.message ?? "", wayOut));
 }
 
-async function hunt(survey: Survey, mutants: readonly Mutant[], stage: string): Promise<Map<Mutant, Hunt>> {
+async function hunt(
+  survey: Survey,
+  mutants: readonly Mutant[],
+  stage: string,
+  isHasty: boolean,
+): Promise<Map<Mutant, Hunt>> {
   const hunts = new Map<Mutant, Hunt>();
-  await new Hunter(survey, "failure").run(batchesOf(mutants, "failure"), (mutant, found) => {
+  await new Hunter(survey, "failure", { isHasty }).run(batchesOf(mutants, "failure"), (mutant, found) => {
     survey.world.engine.options.onProgress?.(stage, hunts.set(mutant, found).size, mutants.length);
   });
   return hunts;
@@ -127,18 +132,21 @@ async function findWeakened(
       ];
     }),
   );
-  const survivorsOf = async (mutants: readonly Mutant[]): Promise<Mutant[]> => {
-    const hunts = await hunt(head.survey, mutants, "Comparing old and new tests");
+  const survivorsOf = async (mutants: readonly Mutant[], isHasty: boolean): Promise<Mutant[]> => {
+    const hunts = await hunt(head.survey, mutants, "Comparing old and new tests", isHasty);
     return mutants.filter((mutant) => hunts.get(mutant)?.catches.length === 0);
   };
-  const missedByChangedFiles = await survivorsOf(all.filter((mutant) => reached.has(mutant)));
+  const missedByChangedFiles = await survivorsOf(
+    all.filter((mutant) => reached.has(mutant)),
+    true,
+  );
 
   const byFile = groupBy(passing, ({ baseline }) => baseline);
   for (const baseline of old.survey.baselines.values()) {
     const lost = new Set(byFile.get(baseline)?.map(({ outcome }) => outcome.index));
     for (const { index } of baseline.outcomes) if (!lost.has(index)) baseline.unreliable.add(index);
   }
-  const oldHunts = await hunt(old.survey, missedByChangedFiles, "Running the old tests on mutants");
+  const oldHunts = await hunt(old.survey, missedByChangedFiles, "Running the old tests on mutants", true);
   const killerOf = (mutant: Mutant): RanTest | undefined => {
     const { file, name } = oldHunts.get(mutant)?.catches[0]?.test ?? {};
     return passing.find((test) => test.file === file && test.outcome.name === name);
@@ -150,17 +158,17 @@ async function findWeakened(
   await head.survey.cover(
     await head.survey.world.testFiles(comparison.after.packagesTouchedBy(suspects.map(({ source }) => source.path))),
   );
-  return [...groupBy(await survivorsOf(suspects), (mutant) => killerOf(mutant)?.written ?? killerOf(mutant))].map(
-    ([, faults]) => {
-      const mutant = faults.find(({ mutation }) => !mutation.empties) ?? (faults[0] as Mutant);
-      const place = `${mutant.source.path}:${mutant.source.lines.lineAt(mutant.mutation.start)}`;
-      return weakenedFinding(
-        losses.get(killerOf(mutant) as RanTest) as Loss,
-        { id: mutant.id, place, diff: diffOf(mutant) },
-        wayOut,
-      );
-    },
-  );
+  return [
+    ...groupBy(await survivorsOf(suspects, false), (mutant) => killerOf(mutant)?.written ?? killerOf(mutant)),
+  ].map(([, faults]) => {
+    const mutant = faults.find(({ mutation }) => !mutation.empties) ?? (faults[0] as Mutant);
+    const place = `${mutant.source.path}:${mutant.source.lines.lineAt(mutant.mutation.start)}`;
+    return weakenedFinding(
+      losses.get(killerOf(mutant) as RanTest) as Loss,
+      { id: mutant.id, place, diff: diffOf(mutant) },
+      wayOut,
+    );
+  });
 }
 
 /** Runs the tests that the change removed or altered on the new code, to see what was lost with them. */

@@ -176,7 +176,7 @@ export function declaredNames(node: Node): string[] {
 
 const MEANINGFUL = ["name", "operator", "kind", "computed", "async", "generator", "static", "prefix", "delegate"];
 
-/** Equal for syntax that differs only in comments, formatting, quotes and types. `elide` leaves subtrees out. */
+/** Equal for syntax that differs only in comments, formatting, quotes, types and `var` or `const`. `elide` leaves subtrees out. */
 export function fingerprint(root: Node, elide: (node: Node) => boolean = () => false): string {
   const counts = (node: Node): boolean => !isTypeOnly(node) && !elide(node) && node.type !== "EmptyStatement";
   const tokens: unknown[] = [];
@@ -190,7 +190,8 @@ export function fingerprint(root: Node, elide: (node: Node) => boolean = () => f
     const fields = node as unknown as Record<string, unknown>;
     const children = childrenOf(node).filter(counts);
     tokens.push(node.type, children.length);
-    for (const key of MEANINGFUL) if (fields[key] && typeof fields[key] !== "object") tokens.push(key, fields[key]);
+    for (const key of node.type === "VariableDeclaration" && !node.kind.includes("using") ? [] : MEANINGFUL)
+      if (fields[key] && typeof fields[key] !== "object") tokens.push(key, fields[key]);
     if (node.type === "Literal") tokens.push(typeof node.value === "string" ? [node.value] : String(node.value));
     if (node.type === "TemplateElement") tokens.push(node.value.raw.replaceAll("\r\n", "\n"));
     if (node.type === "JSXText") tokens.push(node.value.replace(/\s+/g, " ").trim());

@@ -32,6 +32,7 @@ const TEST = /^[fx]?(it|test|specify)$/;
 /** `test.extend()` and conditional aliases get names such as `dbTest` and `itOnLinux`. */
 const TEST_ALIAS = /^(it|test)[A-Z_]|[a-z](Test|It)$/;
 const SUITE_ALIAS = /^describe[A-Z_]|[a-z]Describe$/;
+const RUNNER_MODULE = /^(vitest|@jest\/globals|node:test|bun:test|mocha)$/;
 const MODIFIER = /^(only|skip|todo|fails|failing|concurrent|sequential|serial|shuffle|each|for|\w+If|if|prop)$/;
 
 /** What stands around a test. */
@@ -119,7 +120,11 @@ class TestFinder {
   }
 
   #scopeOf(statements: readonly Node[]): Scope {
-    const rest = statements.filter((node) => !this.#hasTests(node) && !isTypeOnly(node) && !isDirective(node));
+    const isRunnerImport = (node: Node): boolean =>
+      node.type === "ImportDeclaration" && RUNNER_MODULE.test(node.source.value);
+    const rest = statements.filter(
+      (node) => !this.#hasTests(node) && !isTypeOnly(node) && !isDirective(node) && !isRunnerImport(node),
+    );
     const declared = rest.flatMap((node) => declaredNames(node).map((name) => ({ name, node })));
     return {
       declarations: groupBy(declared, ({ name }) => name),
@@ -155,7 +160,9 @@ class TestFinder {
 
   readonly #fingerprint = (node: Node): string =>
     entryOf(this.#fingerprints, node, () =>
-      node.type === "ImportDeclaration" ? digest(node.source.value) : fingerprint(node),
+      node.type === "ImportDeclaration"
+        ? digest(node.source.value.replace(/(\/index)?(\.[cm]?[jt]sx?)?$/, ""))
+        : fingerprint(node),
     );
 
   readonly #assertionsIn = (node: Node): Assertion[] =>

@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from "node:async_hooks";
 import type { EventEmitter } from "node:events";
 
 type Timer = NodeJS.Timeout | number;
@@ -39,6 +40,20 @@ class Properties {
   }
 }
 
+/** Every storage that was ever used slows down every promise, until it is disabled. It enables itself again on use. */
+const storages = new Set<AsyncLocalStorage<unknown>>();
+for (const name of ["run", "enterWith"] as const) {
+  const apply = (
+    method: (...args: never[]) => unknown,
+    storage: AsyncLocalStorage<unknown>,
+    args: unknown[],
+  ): unknown => {
+    storages.add(storage);
+    return Reflect.apply(method, storage, args);
+  };
+  Object.assign(AsyncLocalStorage.prototype, { [name]: new Proxy(AsyncLocalStorage.prototype[name], { apply }) });
+}
+
 /** Undoes what a trial leaves in a living worker: timers, globals, the environment, listeners, the DOM. */
 export class Leftovers {
   readonly #global: Global;
@@ -53,11 +68,14 @@ export class Leftovers {
 
   constructor(global: object) {
     this.#global = global as Global;
-    const { process: ownProcess, document } = this.#global;
+    const own = this.#global;
+    const { process: ownProcess, document } = own;
     this.#trackTimers("setTimeout", "clearTimeout");
     this.#trackTimers("setInterval", "clearInterval");
     this.#globals = new Properties(global);
-    this.#others = (["console", "Math", "Date"] as const).map((name) => new Properties(this.#global[name]));
+    this.#others = [own.console, own.Math, own.Date, own.Object.prototype, own.Array.prototype].map(
+      (target) => new Properties(target),
+    );
     this.#env = { ...ownProcess.env };
     const emitter: EventEmitter = process;
     this.#listeners = new Map(emitter.eventNames().map((event) => [event, emitter.rawListeners(event)]));
@@ -100,14 +118,18 @@ export class Leftovers {
     };
   }
 
-  /** A dependency is loaded once, so the globals and variables that it adds on loading must stay. */
+  /** A dependency is loaded once, so the globals that it adds on loading must stay. */
   keepAdditions(): void {
     this.#globals.keepAdditions();
+    // Chai's `should` and polyfills extend the built-ins.
+    for (const properties of this.#others) properties.keepAdditions();
   }
 
   clear(): void {
     for (const { cancel } of this.#timers.values()) cancel();
     this.#timers.clear();
+    for (const storage of storages) storage.disable();
+    storages.clear();
     for (const properties of [this.#globals, ...this.#others]) properties.restore();
 
     const { process: ownProcess, document } = this.#global;

@@ -7,7 +7,14 @@ import type { Limits, Switch } from "../protocol.ts";
 // Tests may replace the clock.
 export const now = performance.now.bind(performance);
 
-const FUEL_PORTION = 50_000;
+const { cpuUsage } = process;
+
+function cpuMs(): number {
+  const { user, system } = cpuUsage();
+  return (user + system) / 1000;
+}
+
+const FUEL_PORTION = 20_000;
 
 /** What the probes of a test's child processes read. */
 export interface SwitchFile {
@@ -24,7 +31,7 @@ export class Probe {
   #choice = 0;
   #fuel = FUEL_PORTION;
   #burnt = 0;
-  #since = now();
+  #since: number | undefined;
   #limits: Limits | undefined;
   /** Where hits are written, unless a worker reads them from memory. */
   #log: string | undefined;
@@ -59,9 +66,11 @@ export class Probe {
   #refuel(): void {
     this.#burnt += FUEL_PORTION;
     const limits = this.#limits;
-    if (limits)
-      this.isOutOfFuel ||=
-        this.#burnt > limits.fuel || (this.#burnt > limits.slowFuel && now() - this.#since > limits.slowMs);
+    // Processor time, so that a busy machine stops nothing.
+    this.#since ??= cpuMs();
+    if (limits && !this.isOutOfFuel && this.#burnt > limits.slowFuel) {
+      this.isOutOfFuel = cpuMs() - this.#since > (this.#burnt > limits.fuel ? limits.fuelMs : limits.slowMs);
+    }
     this.#fuel = this.isOutOfFuel ? 0 : FUEL_PORTION;
     // Thrown again at every site from here on, so that no `catch` can keep the loop going.
     if (this.isOutOfFuel) throw new Error("redproof stopped code that does not end");
@@ -91,7 +100,7 @@ export class Probe {
     const burnt = this.#burnt + FUEL_PORTION - this.#fuel;
     this.#burnt = 0;
     this.#fuel = FUEL_PORTION;
-    this.#since = now();
+    this.#since = undefined;
     this.isOutOfFuel = false;
     return burnt;
   }

@@ -115,7 +115,7 @@ export class RunningTrial {
     this.#isStopped ||= until === "failure" || until === failure.cause;
     if (failure.cause === "hang" && this.#limits && until === "assertion") {
       // The hang is established. The other tests only matter if they fail an assertion, and need no long leash.
-      this.#limits = { ...this.#limits, fuel: this.#limits.slowFuel, waitMs: this.#limits.idleMs };
+      this.#limits = { ...this.#limits, fuel: 0, fuelMs: 0, waitMs: this.#limits.idleMs };
       this.#around.probe.arm(mutant, this.#limits);
     }
   }

@@ -7,7 +7,7 @@ import type { Trial } from "../protocol.ts";
 import { type Channel, settings } from "./channel.ts";
 import { Children } from "./children.ts";
 import { Leftovers } from "./leftovers.ts";
-import { expose, type Probe } from "./probe.ts";
+import { expose, now, type Probe } from "./probe.ts";
 import { RunningTrial } from "./running-trial.ts";
 
 /** What each JavaScript runner supplies. */
@@ -32,7 +32,8 @@ export interface Harness {
 
 const require = createRequire(import.meta.url);
 const OWN_FOLDER = fileURLToPath(new URL("../..", import.meta.url));
-const MIN_RETIREMENT_BYTES = 450e6;
+const MIN_RETIREMENT_BYTES = 600e6;
+const WEIGHING_INTERVAL_MS = 200;
 /** A timer set for longer than this will not wake a test before any runner gives up on it. */
 const FAR_OFF_MS = 60_000;
 
@@ -55,6 +56,7 @@ export class TrialLoop {
   readonly #preloaded = new Set(Object.keys(require.cache));
   readonly #leftovers = new WeakMap<Harness, Leftovers>();
   #trial: RunningTrial | undefined;
+  #weighed = { at: -Infinity, bytes: 0 };
   #retirementBytes: number | undefined;
 
   constructor(channel: Channel) {
@@ -82,7 +84,7 @@ export class TrialLoop {
     }
     const leftovers = this.#leftovers.get(harness) as Leftovers;
     const startup = [...new Set([...probe.takeHits(), ...children.takeHits()])];
-    const [handles, servers] = [resources(/^(?!Timeout)/), resources(/^(TCPServer|Process)Wrap/)];
+    const [handles, servers] = [resources(/^(?!Timeout)/), resources(/^TCPServerWrap/)];
     const cpu = process.cpuUsage();
 
     children.announce({ mutant: request.mutant, limits: request.limits });
@@ -129,9 +131,12 @@ export class TrialLoop {
     }
     probe.takeHits();
 
-    const bytes = process.memoryUsage.rss();
+    // Asking takes as long as a small trial does.
+    if (now() - this.#weighed.at > WEIGHING_INTERVAL_MS)
+      this.#weighed = { at: now(), bytes: process.memoryUsage.rss() };
+    const { bytes } = this.#weighed;
     this.#retirementBytes ??= Math.max(MIN_RETIREMENT_BYTES, 1.5 * bytes);
-    const worn = isBroken || bytes > this.#retirementBytes || resources(/^(TCPServer|Process)Wrap/) > servers;
+    const worn = isBroken || bytes > this.#retirementBytes || resources(/^TCPServerWrap/) > servers;
     const { user, system } = process.cpuUsage(cpu);
     this.#channel.send({
       type: "done",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 import json
 import os
-from time import perf_counter
+from time import process_time
 from typing import Any, Callable
 
 FUEL_PORTION = 10_000
@@ -27,7 +27,7 @@ class Probe:
         self.is_out_of_fuel = False
         self.limits: dict[str, float] | None = None
         self.burnt = 0
-        self.since = perf_counter()
+        self.since = process_time()
         self.hit, self.select, self.drain = self._make_switch()
 
     def _make_switch(self) -> tuple[Callable[[int], int], Callable[[int, int], None], Callable[[], int]]:
@@ -64,9 +64,10 @@ class Probe:
     def _refuel(self) -> int:
         self.burnt += FUEL_PORTION
         limits = self.limits
-        if limits and not self.is_out_of_fuel:
-            is_slow = self.burnt > limits["slowFuel"] and (perf_counter() - self.since) * 1000 > limits["slowMs"]
-            self.is_out_of_fuel = is_slow or self.burnt > limits["fuel"]
+        if limits and not self.is_out_of_fuel and self.burnt > limits["slowFuel"]:
+            # Processor time, so that a busy machine stops nothing.
+            allowed_ms = limits["fuelMs" if self.burnt > limits["fuel"] else "slowMs"]
+            self.is_out_of_fuel = (process_time() - self.since) * 1000 > allowed_ms
         if self.is_out_of_fuel:
             # Raised again at every site from here on, so that no `except` can keep the loop going.
             raise OutOfFuel
@@ -84,7 +85,7 @@ class Probe:
     def take_fuel(self) -> int:
         """The fuel burnt since the last call, which starts a new budget."""
         burnt, self.burnt = self.burnt + self.drain(), 0
-        self.since = perf_counter()
+        self.since = process_time()
         self.is_out_of_fuel = False
         return burnt
 

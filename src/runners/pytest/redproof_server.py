@@ -103,9 +103,19 @@ class Server:
         if self.errors:
             return True
         self.is_listing = False
+        self.silence(session.config)
         while trial := self.next_trial(list(self.collectors)):
             self.serve(session, trial)
         os._exit(0)
+
+    def silence(self, config: Any) -> None:
+        """Nobody reads pytest's own account of each test, which takes a third of a short test's time."""
+        names = ["pytest_runtest_logstart", "pytest_runtest_logreport", "pytest_runtest_logfinish"]
+        for name in [] if self.settings["isolate"] else [*names, "pytest_assertrepr_compare"]:
+            hook = getattr(config.hook, name)
+            for each in hook.get_hookimpls():
+                if each.function.__module__.startswith("_pytest."):
+                    hook._remove_plugin(each.plugin)
 
     def collect(self, session: pytest.Session, file: str) -> tuple[list[pytest.Item], Json | None]:
         if file not in self.collected:

@@ -89,7 +89,7 @@ class RunningTrial:
                 break
             if cause == "hang" and trial.get("until") and self.probe.limits:
                 # The hang is established. The other tests only matter if they fail an assertion.
-                self.probe.limits = {**self.probe.limits, "fuel": self.probe.limits["slowFuel"]}
+                self.probe.limits = {**self.probe.limits, "fuel": 0, "fuelMs": 0}
         shared = {"hits": sorted(self.shared_hits), "fuel": 0, "ms": 0}
         return empty_result(outcomes=outcomes, shared=shared, cpuMs=(process_time() - started) * 1000)
 

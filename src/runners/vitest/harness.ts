@@ -12,9 +12,9 @@ import { errorsOf, type Placed, resultOf, type Task, testsUnder } from "./tasks.
 declare class VitestRunner {
   constructor(config: unknown);
   readonly config: { snapshotOptions: { updateSnapshot: string } };
-  /** `executor` before version 4. */
+  /** `__vitest_executor` before version 4. */
   moduleRunner?: { mocker?: { reset(): void } };
-  executor?: { mocker?: { reset(): void } };
+  __vitest_executor?: { mocker?: { reset(): void } };
   importFile(path: string, source: string): unknown;
   onBeforeCollect?(paths: string[]): unknown;
   onBeforeRunFiles?(files: Task[]): unknown;
@@ -177,12 +177,12 @@ export async function createRunner(options: Options, load: Importer): Promise<ty
 
     #living(modules: Modules): Pick<Harness, "run" | "reset" | "isolatedBecause"> {
       const { vi, startTests } = api;
-      const loader = this.moduleRunner ?? this.executor;
+      const loader = this.moduleRunner ?? this.__vitest_executor;
       const registerHooksAgain = rememberDependencyHooks();
       // Vitest has wired this instance's hooks to the main process; a new one keeps its news to itself.
       const runner = Object.assign(new Reporting(this.config), {
         moduleRunner: loader,
-        executor: loader,
+        __vitest_executor: loader,
         _otel: Reflect.get(this, "_otel"),
       });
       let isFirstImport = false;
