@@ -5,7 +5,7 @@ import { constants, tmpdir } from "node:os";
 import { join } from "node:path";
 import { inheritedEnvironment, pathWithBinaries } from "../engine/environment.ts";
 import { Recording } from "../gates/record.ts";
-import type { Package } from "../project/packages.ts";
+import { locate, type Package } from "../project/packages.ts";
 import type { Project } from "../project/project.ts";
 import type { Observation } from "../runners/protocol.ts";
 import { pathWithin } from "../snapshot/dependencies.ts";
@@ -38,12 +38,11 @@ export async function run(args: readonly string[], options: CommonOptions): Prom
 
   const observations: Observation[] = [];
   let exitCode = 0;
-  for (const [i, { dir, runner, invocation }] of packages.entries()) {
+  for (const [i, owner] of packages.entries()) {
+    const { dir, invocation } = owner;
     const [cwd, log] = [join(repository.root, dir), join(scratch, String(i))];
     writeFileSync(log, "");
-    const launch = runner
-      .locate({ repository: repository.root, dir: cwd, invocation, python: options.python })
-      .observed(args, log);
+    const launch = locate(owner, repository.root, options.python).observed(args, log);
     const env = {
       ...inheritedEnvironment(),
       PATH: pathWithBinaries(repository.root, cwd),

@@ -1,7 +1,6 @@
 import { availableParallelism, totalmem } from "node:os";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Package } from "../project/packages.ts";
+import { locate, type Package } from "../project/packages.ts";
 import type { Project } from "../project/project.ts";
 import type { Installation } from "../runners/runner.ts";
 import { type Extras, findExtras } from "../snapshot/ignored.ts";
@@ -69,15 +68,9 @@ export class Engine {
   readonly extras = once((): Extras => findExtras(this.project.files.repository, this.project.files.tree));
 
   installationOf(owner: Package): Installation {
-    const { root } = this.project.files.repository;
-    const place = {
-      repository: root,
-      dir: join(root, owner.dir),
-      invocation: owner.invocation,
-      python: this.options.python,
-    };
-    return entryOf(this.#installations, JSON.stringify([owner.dir, owner.runner.name, owner.invocation]), () =>
-      owner.runner.locate(place),
+    const key = JSON.stringify([owner.dir, owner.runner.name, owner.invocation, owner.unsupported]);
+    return entryOf(this.#installations, key, () =>
+      locate(owner, this.project.files.repository.root, this.options.python),
     );
   }
 

@@ -25,7 +25,7 @@ export function usualOf(efforts: readonly Effort[]): Usual {
 export function limitsFor({ fuel, ms }: Usual, language: LanguageName): Limits {
   return {
     fuel: SPARE_FUEL[language] + 1000 * fuel,
-    fuelMs: 200,
+    fuelMs: 100,
     slowFuel: 100_000 + 20 * fuel,
     slowMs: 1000 + 20 * ms,
     idleMs: 200 + 3 * ms,

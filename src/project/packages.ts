@@ -1,7 +1,7 @@
-import { posix } from "node:path";
+import { join, posix } from "node:path";
 import { type LanguageName, languageNameOf } from "../languages/index.ts";
 import { RUNNERS } from "../runners/index.ts";
-import type { Invocation, Runner, RunnerName } from "../runners/runner.ts";
+import type { Installation, Invocation, Runner, RunnerName } from "../runners/runner.ts";
 import { messageOf, UserError } from "../support/errors.ts";
 import type { Files } from "./files.ts";
 import { isAside, looksLikeTest } from "./roles.ts";
@@ -15,6 +15,8 @@ export interface Package {
   readonly invocation: Invocation;
   /** What gave the runner away. */
   readonly evidence: string;
+  /** A runner that the test script names instead, and that redproof does not serve. */
+  readonly unsupported?: string | undefined;
 }
 
 export interface Manifest {
@@ -26,6 +28,7 @@ export interface Manifest {
 }
 
 const PLAIN: Invocation = { args: [], nodeArgs: [], env: {} };
+const OTHER_RUNNERS = /^(tap|tape|ava|uvu|jasmine|karma|qunit|lab|deno|react-scripts|craco|vue-cli-service|ng|wtr)$/;
 const MARKERS: Record<LanguageName, RegExp> = {
   javascript: /(^|\/)package\.json$/,
   python: /(^|\/)(pyproject\.toml|setup\.py|setup\.cfg|\.?pytest\.(ini|toml)|tox\.ini)$/,
@@ -33,6 +36,18 @@ const MARKERS: Record<LanguageName, RegExp> = {
 
 export function isInside(dir: string, path: string): boolean {
   return dir === "" || path === dir || path.startsWith(`${dir}/`);
+}
+
+/** The project's own copy of a package's runner. */
+export function locate(
+  { dir, runner, invocation, unsupported }: Package,
+  repository: string,
+  python: string | undefined,
+): Installation {
+  if (!unsupported) return runner.locate({ repository, dir: join(repository, dir), invocation, python });
+  throw new UserError(`The test script runs ${unsupported}, which redproof does not serve.`, {
+    remedy: `If the tests also run under one of ${RUNNERS.map(({ name }) => name).join(", ")}, name it with --runner.`,
+  });
 }
 
 export function folderOf(path: string): string {
@@ -89,7 +104,15 @@ function packagesIn(files: Files, language: LanguageName, root: string, chosen: 
   const owners = new Set(tests.map(ownerOf));
   const isUnclaimed = tests.some((path) => !ownerOf(path) && isOwn(path));
   if (isUnclaimed || (chosen && found.length === 0)) {
-    found.unshift({ dir: root, runner: fallback, invocation: PLAIN, evidence: chosen ? "as asked" : "the default" });
+    const commands = chosen || language === "python" ? [] : commandsOf(readManifest(files, root).scripts ?? {}, "test");
+    const unsupported = commands.flatMap(({ words }) => words).find((word) => OTHER_RUNNERS.test(word));
+    found.unshift({
+      dir: root,
+      runner: fallback,
+      invocation: PLAIN,
+      evidence: chosen ? "your choice" : "the default",
+      unsupported,
+    });
   }
   // Test files may be named in a way that only the runner's settings tell.
   return found.filter((each) => owners.has(each) || (each.dir === root && (found.length === 1 || isUnclaimed)));

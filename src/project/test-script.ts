@@ -1,12 +1,21 @@
-import { parse } from "shell-quote";
+import { type ParseEntry, parse } from "shell-quote";
 import type { Command } from "../runners/runner.ts";
 
 const SCRIPT_RUNNERS = /^(npm|pnpm|yarn|bun|run-s|run-p|npm-run-all2?)$/;
 
+/** A script that only a real shell can read names no runner. */
+function tokensOf(script: string): ParseEntry[] {
+  try {
+    return parse(script, process.env as Record<string, string>);
+  } catch {
+    return [];
+  }
+}
+
 function split(script: string): string[][] {
   const commands: string[][] = [[]];
   let isRedirected = false;
-  for (const token of parse(script, process.env as Record<string, string>)) {
+  for (const token of tokensOf(script)) {
     const word = typeof token === "string" ? token : "pattern" in token ? token.pattern : undefined;
     if (word !== undefined && !isRedirected) commands.at(-1)?.push(word);
     isRedirected = word === undefined && "op" in (token as object) && /[<>]/.test((token as { op: string }).op);

@@ -144,10 +144,12 @@ export class RunningTrial {
   }
 
   /** Puts what has happened since the last call down to the tests that are running, or else to the file. */
-  #charge(): void {
+  #charge(isLast = false): void {
     const { probe, children } = this.#around;
     const { record, trace, mutant } = this.request;
-    const all = [...probe.takeHits(), ...children.takeHits()];
+    // Which test started a child process only matters to a recording, or to a signal.
+    const hasChildren = record || isLast || !this.request.until;
+    const all = hasChildren ? [...probe.takeHits(), ...children.takeHits()] : probe.takeHits();
     const hits = record ? all : all.filter((site) => site < FIRST_SITE || site === mutant?.site);
     if (trace) for (const site of all) this.#shared.hits.add(site);
     const { isOutOfFuel } = probe;
@@ -167,7 +169,7 @@ export class RunningTrial {
   }
 
   finish(): Pick<TrialResult, "outcomes" | "shared" | "loadFailure" | "strayFailure"> {
-    this.#charge();
+    this.#charge(true);
     this.#around.probe.arm(undefined, undefined);
     const outOfFuel = this.#shared.isOutOfFuel ? OUT_OF_FUEL : undefined;
     // A test that vanished without a word must not look like one that passed.

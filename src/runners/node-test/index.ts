@@ -16,6 +16,13 @@ export const nodeTest: Runner = {
   language: "javascript",
   isDefault: true,
   recognize({ words, env }) {
+    // borp passes its files on to node:test.
+    if (words.includes("borp"))
+      return {
+        args: words.slice(words.indexOf("borp") + 1).filter((word) => /^[^-].*[/.]/.test(word)),
+        nodeArgs: [],
+        env,
+      };
     const at = words.findLastIndex((word, i) => /^(node|tsx)$/.test(basename(word)) && words.includes("--test", i));
     if (at === -1) return undefined;
     const rest = words.slice(at + 1);

@@ -1,0 +1,149 @@
+import fs from "node:fs";
+import { describe, expect, it } from "vitest";
+import { mutantVerdicts, repoWith } from "../support/repo.js";
+import { RUNNERS } from "../support/runners.js";
+import { ADD, CLAMP, use } from "../support/sample.js";
+
+const s = RUNNERS["node-test"].spell;
+const SOURCE = `${ADD}${CLAMP}export function sign(n) {\n  return n < 0 ? fallback() : 1;\n}\nfunction fallback() {\n  return 1;\n}\n`;
+/** Each test notes that it ran, outside the repository. */
+const noting = (name, assertion) =>
+  s.file(
+    'import fs from "node:fs";',
+    use(name),
+    s.it(name, `fs.appendFileSync(process.env.RUNS, "${name} ");`, assertion),
+  );
+
+function project() {
+  const base = {
+    "src/math.js": SOURCE,
+    "test/a.test.js": noting("add", s.eq("add(2, 3)", "5")),
+    "test/c.test.js": noting("clamp", s.eq("clamp(9, 5)", "5")),
+    "test/s.test.js": noting("sign", s.eq("sign(1)", "1")),
+  };
+  const repo = repoWith("node-test", { base });
+  repo.env.RUNS = repo.path("../runs");
+  repo.runsOf = (args) => {
+    repo.write({ "../runs": "" });
+    const result = repo.json(args);
+    return {
+      result,
+      count: (name) =>
+        repo
+          .read("../runs")
+          .split(" ")
+          .filter((each) => each === name).length,
+    };
+  };
+  return repo;
+}
+const uncached = (repo) => mutantVerdicts(repo.json(["mutate", "--no-cache"]));
+
+describe("the cache", () => {
+  it("runs nothing for a repeat, and after an edit only the plain run and what ran the edited function", () => {
+    const repo = project();
+    const first = repo.json(["mutate"]);
+    const repeat = repo.runsOf(["mutate"]);
+    expect([repo.read("../runs"), repeat.result.mutants]).toEqual(["", first.mutants]);
+
+    repo.write({ "src/math.js": SOURCE.replace("a + b", "b + a") });
+    const { result, count } = repo.runsOf(["mutate"]);
+    expect([count("clamp"), count("sign"), count("add") > 1]).toEqual([1, 1, true]);
+    expect(mutantVerdicts(result)).toEqual(uncached(repo));
+  });
+
+  it("sees an edit to code that runs only under the mutant", () => {
+    const repo = project();
+    expect(mutantVerdicts(repo.json(["mutate"]))).toContain("src/math.js:9 true survived");
+    repo.write({ "src/math.js": SOURCE.replace("  return 1;\n}\n", "  return -1;\n}\n") });
+    expect(mutantVerdicts(repo.json(["mutate"]))).toContain("src/math.js:9 true killed");
+  });
+
+  it("takes damage for a miss", () => {
+    const repo = project();
+    const first = mutantVerdicts(repo.json(["mutate"]));
+    for (const name of fs.readdirSync(repo.path(".git/redproof/cache"))) {
+      const file = `.git/redproof/cache/${name}`;
+      repo.write({
+        [file]: repo
+          .read(file)
+          .replaceAll("survived", "killed")
+          .replaceAll('"catches":[{', '"catches":[],"x":[{')
+          .slice(0, -9),
+      });
+    }
+    expect(mutantVerdicts(repo.json(["mutate"]))).toEqual(first);
+  });
+
+  it("resumes a run that ran out of time", () => {
+    const repo = project();
+    repo.write({
+      "test/s.test.js": noting(
+        "sign",
+        'if (sign(1) !== 1 && fs.existsSync(process.env.RUNS + ".stall")) await new Promise((resolve) => setTimeout(resolve, 60_000));',
+      ),
+      "../runs.stall": "",
+    });
+    const cut = repo.expect(["mutate", "--jobs", "1", "--max-seconds", "5"], { exit: 2, error: /had no verdict yet/ });
+    expect(cut.mutants.map((each) => each.function)).toContain("add");
+    repo.write({ "../runs.stall": null });
+    expect(repo.runsOf(["mutate"]).count("add")).toBe(1);
+  });
+});
+
+describe("shards", () => {
+  it.each(["mutate", "audit"])("of %s merge into the unsharded result, and a missing one is exit 2", (command) => {
+    const repo = project();
+    const files = [1, 2, 3].map((i) => `../${i}.json`);
+    for (const [i, file] of files.entries())
+      repo.redproof([command, "--shard", `${i + 1}/3`, "--no-cache", "--json", "--output", file]);
+    const essence = ({ mutants, functions, findings, ok }) => ({ mutants, functions, findings, ok });
+    expect(essence(repo.json(["merge", ...files]))).toEqual(essence(repo.json([command])));
+    repo.expect(["merge", ...files.slice(1)], { exit: 2, error: /1\/3 is missing/ });
+  });
+});
+
+describe("known debt", () => {
+  it("stops blocking once it is in the baseline; what is new blocks, and what is fixed is reported", () => {
+    const repo = project();
+    repo.expect(["mutate"], { exit: 1 });
+    expect(repo.redproof(["mutate", "--update-baseline"]).exit).toBe(0);
+    repo.commit({ "src/math.js": `// moved down\n${SOURCE}` });
+    repo.expect(["mutate"], { exit: 0, notices: ["survived"] });
+    repo.write({ "test/small.test.js": noting("clamp", s.eq("clamp(2, 5)", "2")) });
+    repo.expect(["mutate"], { exit: 0, notices: ["fixed"] });
+    repo.write({ "src/math.js": `${SOURCE}export const twice = (n) => n * 2;\n` });
+    repo.expect(["mutate"], { exit: 1, blocking: ["unreached"] });
+  });
+
+  it("is `ignored` under a waiver, and a least score can stand in for the rest", () => {
+    const repo = project();
+    repo.write({
+      "src/math.js": SOURCE.replace(
+        "export function sign",
+        "// redproof-ignore: never negative here\nexport function sign",
+      ),
+    });
+    expect(mutantVerdicts(repo.expect(["mutate", "--min-score", "50"], { exit: 0 }))).toContain(
+      "src/math.js:10 true ignored",
+    );
+    repo.expect(["mutate", "--min-score", "99"], { exit: 1, blocking: ["low-score"] });
+  });
+});
+
+describe("show", () => {
+  it("runs a mutant, a function and a test again by id", () => {
+    const repo = project();
+    const killed = repo.json(["mutate"]).mutants.find(({ replacement }) => replacement === "a - b");
+    expect(repo.redproof(["show", killed.id.slice(0, 6)]).stdout).toMatch(
+      /\+ return a - b;[\s\S]*fail {2}add[\s\S]*-1 !== 5/,
+    );
+    expect(
+      repo.redproof(["show", repo.json(["audit"]).functions.find(({ name }) => name === "clamp").id]).stdout,
+    ).toMatch(/guarded .*clamp\(\)/);
+    repo.write({ "test/new.test.js": s.file(s.it("says hello", 'console.log("hello from the test");')) });
+    const shown = repo.redproof(["show", repo.json(["check"]).tests[0].id]);
+    expect([shown.exit, shown.stdout]).toEqual([1, expect.stringMatching(/VACUOUS[\s\S]*hello from the test/)]);
+    repo.expect(["show", "abcdef0123"], { exit: 2, error: /No mutant, function or changed test/ });
+  });
+});

@@ -1,0 +1,246 @@
+// What every runner must do alike. By default: the oldest and newest major of each. With MATRIX=all: every major.
+import { describe, expect, it } from "vitest";
+import { mutantVerdicts, repoWith } from "../support/repo.js";
+import { RUNNERS } from "../support/runners.js";
+
+/** The npm package `node` only picks one of these by a script. */
+const node = (major) => ({
+  node: `npm:node-${process.platform === "darwin" && process.arch === "arm64" ? "bin-darwin" : process.platform}-${process.arch}@${major}`,
+});
+const VERSIONS = {
+  vitest: [{ vitest: "2" }, { vitest: "3" }, { vitest: "4.1.12" }, { vitest: "5", vite: "8", ...node(24) }],
+  jest: [{ jest: "27" }, { jest: "28" }, { jest: "29" }, { jest: "30" }],
+  mocha: [{ mocha: "10" }, { mocha: "11.7.4" }, { mocha: "12" }],
+  "node-test": [node(20), node(22), node(24), node(26)],
+  bun: [{ bun: "1.3.0" }, { bun: "1" }],
+  pytest: [["pytest==7.*"], ["pytest==8.*"], ["pytest==9.*"]],
+};
+const chosen = (runner) =>
+  VERSIONS[runner].filter((_, i, all) => process.env.MATRIX === "all" || i === 0 || i === all.length - 1);
+
+const SOURCE = `export const LIMIT = "ten";
+export function add(a, b) {
+  return a + b;
+}
+export function leak(n) {
+  if (n < 0) globalThis.poisoned = process.env.POISONED = "yes";
+  return n;
+}
+export function later(done) {
+  setTimeout(done, 1);
+}
+export function quiet(n) {
+  if (n < 0) Promise.reject(new Error("late"));
+}
+export function count(n) {
+  let steps = 0;
+  while (n > 0) [n, steps] = [n - 1, steps + 1];
+  return steps;
+}
+export function open() {
+  return { size: 1 };
+}
+export function note(list) {
+  list.push(1);
+}
+export function hidden() {
+  return [1];
+}
+`;
+
+const javascript = (s) => ({
+  "src/lib.js": SOURCE,
+  "test/a.test.js": s.file(
+    'import { LIMIT, add, count, hidden, later, leak, note, open, quiet } from "../src/lib.js";',
+    "let opened, ready;",
+    'describe("outer", () => {',
+    `${s.beforeAll}(() => { opened = open().size; });`,
+    "beforeEach(() => { opened += 0; });",
+    'describe("inner", () => {',
+    s.it("adds", s.eq("add(2, 3)", "5")),
+    "});",
+    s.it("opened", s.eq("opened", "1")),
+    "});",
+    s.it("leaks nothing", s.eq("[leak(1), globalThis.poisoned, process.env.POISONED]", "[1, undefined, undefined]")),
+    s.it("waits", "await new Promise((resolve) => later(resolve));"),
+    s.it("rejects nothing", "quiet(1);", "await new Promise((resolve) => setTimeout(resolve, 1));"),
+    s.it("counts", s.eq("[count(3), LIMIT]", '[3, "ten"]')),
+    s.it("gets ready", "ready = true;"),
+    s.it("needs the one before", "note([]);", s.eq("ready", "true")),
+    s.it("is skipped", s.eq("hidden()", "[1]")).replace("it(", "it.skip("),
+  ),
+  "test/b.test.js": s.file('import { add } from "../src/lib.js";', s.it("fails anyway", s.eq("add(1, 1)", "3"))),
+});
+
+const python = {
+  "src/lib.py": `import os
+
+LIMIT = "ten"
+
+
+def add(a, b):
+    return a + b
+
+
+def leak(n):
+    if n < 0:
+        os.environ["POISONED"] = "yes"
+    return n
+
+
+def stay(n):
+    if n < 0:
+        os._exit(0)
+
+
+def count(n):
+    steps = 0
+    while n > 0:
+        n -= 1
+        steps += 1
+    return steps
+
+
+def open_():
+    return {"size": 1}
+
+
+def note(items):
+    items.append(1)
+
+
+def hidden():
+    return [1]
+`,
+  "tests/test_a.py": `import os
+import pytest
+from lib import *
+
+ready = []
+
+
+@pytest.fixture(scope="module")
+def opened():
+    return open_()["size"]
+
+
+class TestOuter:
+    class TestInner:
+        def test_adds(self):
+            assert add(2, 3) == 5
+
+    def test_opened(self, opened):
+        assert opened == 1
+
+
+def test_leaks_nothing():
+    assert (leak(1), os.environ.get("POISONED")) == (1, None)
+
+
+def test_stays():
+    stay(1)
+
+
+def test_counts():
+    assert (count(3), LIMIT) == (3, "ten")
+
+
+def test_gets_ready():
+    ready.append(1)
+
+
+def test_needs_the_one_before():
+    note([])
+    assert ready
+
+
+@pytest.mark.skip
+def test_is_skipped():
+    assert hidden() == [1]
+
+
+def test_fails_anyway():
+    assert add(1, 1) == 3
+`,
+};
+
+describe.each(Object.keys(VERSIONS).flatMap((runner) => chosen(runner).map((version) => [runner, version])))(
+  "%s %j",
+  (runner, version) => {
+    const isPython = runner === "pytest";
+    const make = () =>
+      repoWith(
+        runner,
+        isPython ? { base: python, pip: version } : { base: javascript(RUNNERS[runner].spell), install: version },
+      );
+
+    it("tells assertions from crashes, hangs and silence, on the fast path and the isolated one", () => {
+      const repo = make();
+      const common = { add: "guarded", leak: "guarded", count: "guarded", note: "unguarded", hidden: "unreached" };
+      const functions = isPython
+        ? { ...common, open_: "crashed", stay: "unguarded" }
+        : { ...common, open: "crashed", later: "crashed", quiet: "unguarded" };
+      const fast = repo.expect(["audit"], { exit: 1, functions, notices: ["failing-test"] });
+      expect(fast.notes).toEqual([]);
+      expect(fast.functions.find(({ name }) => name === "add").by.name).toBe(
+        isPython ? "TestOuter > TestInner > test_adds" : "outer > inner > adds",
+      );
+      repo.expect(["audit", "--isolate", "--only", "add", "--only", "note"], {
+        exit: 1,
+        functions: { add: "guarded", note: "unguarded" },
+      });
+    });
+
+    it("lets no mutant's leftovers reach the next", () => {
+      const verdicts = mutantVerdicts(make().json(["mutate", "--jobs", "1"]));
+      const expected = isPython
+        ? [
+            '3 "" killed',
+            "11 True killed",
+            "11 False survived",
+            "11 n <= 0 survived",
+            "17 True killed",
+            "17 n <= 0 survived",
+            "24 n += 1 timeout",
+            "34 None survived",
+          ]
+        : [
+            '1 "" killed',
+            "6 true killed",
+            "6 false survived",
+            "6 n <= 0 survived",
+            "10 undefined timeout",
+            "13 true killed",
+            "13 n <= 0 survived",
+            "17 n + 1 timeout",
+            "24 undefined survived",
+          ];
+      expect(verdicts.map((row) => row.replace(/^.*?:/, ""))).toEqual(expect.arrayContaining(expected));
+    });
+
+    it("records a red with `run`, and gives the runner's exit code", () => {
+      const repo = make();
+      expect(repo.redproof(["run"]).exit).toBe(1);
+      const { reds, green, passed } = JSON.parse(repo.read(".redproof/ledger.jsonl"));
+      expect({ reds: reds.map(({ name }) => name), green, passed }).toEqual({
+        reds: [isPython ? "test_fails_anyway" : "fails anyway"],
+        green: false,
+        passed: isPython ? 7 : 8,
+      });
+    });
+  },
+);
+
+it("keeps to the isolated path on a version that it does not know, and says so", () => {
+  const s = RUNNERS.mocha.spell;
+  const repo = repoWith("mocha", {
+    install: { mocha: "9" },
+    base: {
+      "src/a.js": "export const one = () => 1;\n",
+      "test/a.js": s.file('import { one } from "../src/a.js";', s.it("is one", s.eq("one()", "1"))),
+    },
+  });
+  expect(repo.expect(["audit"], { exit: 0, functions: { one: "guarded" } }).notes.join()).toMatch(
+    /process of its own.*Mocha 10 to 12, not 9/,
+  );
+});

@@ -1,0 +1,327 @@
+// Projects as they really are, each with the real tool. Every one has the same fix, with a test that proves it.
+import path from "node:path";
+import { describe, expect, it } from "vitest";
+import { repoWith, settings } from "../support/repo.js";
+import { RUNNERS } from "../support/runners.js";
+import { CLAMP, CLAMP_BUGGY } from "../support/sample.js";
+import { npmToolchain } from "../support/toolchains.js";
+
+const manifest = (test, more) => ({
+  "package.json": JSON.stringify({ name: "demo", private: true, scripts: { test }, ...more }),
+});
+const typed = (source) => source.replace("(n, max)", "(n: number, max: number): number");
+const TSCONFIG = {
+  "tsconfig.json":
+    '{ "compilerOptions": { "strict": true, "target": "ES2020", "module": "commonjs", "esModuleInterop": true } }',
+};
+const NO_BABEL = { "@babel/core": null, "@babel/preset-env": null };
+const NODE_24 = {
+  node: `npm:node-${process.platform === "darwin" && process.arch === "arm64" ? "bin-darwin" : process.platform}-${process.arch}@24`,
+};
+const vitestConfig = (config, imports = "") => ({ "vitest.config.js": `${imports}\nexport default ${config};\n` });
+
+function proves(repo, name = "caps") {
+  repo.expect(["check", "main"], { exit: 0, tests: { [name]: "good" } });
+  return repo.expect(["audit"], { exit: 0, functions: { clamp: "guarded" } });
+}
+
+/** The fix to clamp in `file`, tested by `test`, which imports it from `from`. */
+function fix(
+  runner,
+  { file = "src/clamp.js", test = "test/clamp.test.js", from = "../src/clamp.js", header = "", body, base, ...rest },
+) {
+  const s = RUNNERS[runner].spell;
+  const spell = file.endsWith(".ts") ? typed : String;
+  const tests = header + s.file(`import { clamp } from "${from}";`, s.it("caps", body ?? s.eq("clamp(9, 5)", "5")));
+  return repoWith(runner, {
+    ...rest,
+    base: { [file]: spell(CLAMP_BUGGY), ...base },
+    change: { [file]: spell(CLAMP), [test]: tests, ...rest.change },
+  });
+}
+const TYPESCRIPT = { file: "src/clamp.ts", test: "test/clamp.test.ts", from: "../src/clamp" };
+
+describe("transforms", () => {
+  it.each([
+    [
+      "ts-jest, with type checks on",
+      "jest",
+      {
+        ...TYPESCRIPT,
+        install: { ...NO_BABEL, "ts-jest": "29", typescript: "5", "@types/jest": "30" },
+        base: { ...TSCONFIG, "babel.config.json": null, "jest.config.json": '{ "preset": "ts-jest" }' },
+      },
+    ],
+    [
+      "@swc/jest",
+      "jest",
+      {
+        ...TYPESCRIPT,
+        install: { ...NO_BABEL, "@swc/core": "1", "@swc/jest": "0.2" },
+        base: { "babel.config.json": null, "jest.config.json": '{ "transform": { "\\\\.ts$": "@swc/jest" } }' },
+      },
+    ],
+    [
+      "Jest's ES module mode",
+      "jest",
+      {
+        base: {
+          ...manifest("NODE_OPTIONS=--experimental-vm-modules jest", { type: "module" }),
+          "babel.config.json": null,
+          "jest.config.json": '{ "transform": {} }',
+        },
+      },
+    ],
+    [
+      "Mocha with ts-node",
+      "mocha",
+      {
+        ...TYPESCRIPT,
+        install: { "ts-node": "10", typescript: "5" },
+        base: { ...TSCONFIG, ...manifest("mocha -r ts-node/register 'test/**/*.ts'") },
+      },
+    ],
+    [
+      "Mocha with tsx",
+      "mocha",
+      {
+        ...TYPESCRIPT,
+        install: { tsx: "4" },
+        base: { ".mocharc.json": '{ "node-option": ["import=tsx"], "spec": "test/*.ts" }' },
+      },
+    ],
+    [
+      "node:test with tsx",
+      "node-test",
+      { ...TYPESCRIPT, install: { tsx: "4" }, base: manifest("tsx --test test/*.test.ts", { type: "module" }) },
+    ],
+    ["node:test with type stripping", "node-test", { ...TYPESCRIPT, from: "../src/clamp.ts", install: NODE_24 }],
+    ["bun with TypeScript", "bun", TYPESCRIPT],
+    [
+      "a Vitest alias",
+      "vitest",
+      {
+        from: "@/clamp.js",
+        base: vitestConfig('{ resolve: { alias: { "@": new URL("./src", import.meta.url).pathname } } }'),
+      },
+    ],
+    [
+      "a Jest alias",
+      "jest",
+      { from: "@/clamp.js", base: { "jest.config.json": '{ "moduleNameMapper": { "^@/(.*)": "<rootDir>/src/$1" } }' } },
+    ],
+    ["Vitest's threads", "vitest", { base: manifest("vitest run --pool=threads --coverage", { type: "module" }) }],
+    [
+      "Vitest projects",
+      "vitest",
+      {
+        base: vitestConfig(
+          '{ test: { projects: [{ test: { name: "other", include: ["other/*.js"] } }, { test: { name: "unit", include: ["test/*.js"], env: { TOP: "5" } } }] } }',
+        ),
+        body: "expect(clamp(9, Number(process.env.TOP))).toBe(5);",
+      },
+    ],
+  ])("%s", (_, runner, layout) => {
+    expect(proves(fix(runner, layout)).notes).toEqual([]);
+  });
+});
+
+describe("components", () => {
+  const counter = (cap) =>
+    `export function clamp(n) {\n  return ${cap};\n}\nexport const Count = ({ n }) => <p>{clamp(n)}</p>;\n`;
+  const reactTests = `import { render, screen } from "@testing-library/react";\nimport { Count } from "../src/Count.jsx";\nit("caps", () => {\n  render(<Count n={9} />);\n  screen.getByText("5");\n});\nit("starts with an empty page", () => {\n  render(<Count n={5} />);\n  screen.getByText("5");\n});\n`;
+  const react = { react: "19", "react-dom": "19", "@testing-library/react": "16", "@testing-library/dom": "10" };
+
+  it.each([
+    ["vitest", { ...react, jsdom: "26" }, vitestConfig('{ test: { environment: "jsdom", globals: true } }')],
+    [
+      "jest",
+      { ...react, "jest-environment-jsdom": "30", "@babel/preset-react": "7" },
+      {
+        "jest.config.json": '{ "testEnvironment": "jsdom" }',
+        "babel.config.json":
+          '{ "presets": [["@babel/preset-env", { "targets": { "node": "current" } }], ["@babel/preset-react", { "runtime": "automatic" }]] }',
+      },
+    ],
+  ])("React with Testing Library under %s", (runner, install, config) => {
+    const repo = repoWith(runner, {
+      install,
+      base: { ...config, "src/Count.jsx": counter("n") },
+      change: { "src/Count.jsx": counter("Math.min(n, 5)"), "test/count.test.jsx": reactTests },
+    });
+    proves(repo);
+    expect(repo.expect(["mutate"], { exit: 0 }).mutants).toHaveLength(3);
+  });
+
+  it("Vue", () => {
+    const component = (cap) =>
+      `<template><p>{{ clamp(props.n) }}</p></template>\n<script setup lang="ts">\nconst props = defineProps({ n: { type: Number, default: 0 } });\nfunction clamp(n: number) {\n  return ${cap};\n}\n</script>\n`;
+    const test =
+      'import { mount } from "@vue/test-utils";\nimport { expect, it } from "vitest";\nimport Count from "../src/Count.vue";\nit("caps", () => expect(mount(Count, { props: { n: 9 } }).text()).toBe("5"));\n';
+    const base = {
+      ...vitestConfig('{ plugins: [vue()], test: { environment: "jsdom" } }', 'import vue from "@vitejs/plugin-vue";'),
+      "src/Count.vue": component("n"),
+    };
+    proves(
+      repoWith("vitest", {
+        install: { vue: "3", "@vitejs/plugin-vue": "6", "@vue/test-utils": "2.4", jsdom: "26" },
+        base,
+        change: { "src/Count.vue": component("Math.min(n, 5)"), "test/count.test.js": test },
+      }),
+    );
+  });
+
+  it("Svelte", () => {
+    const component = (cap) =>
+      `<script module>\n  export const TOP = 5;\n</script>\n<script>\n  let { n = 0 } = $props();\n  let label = $derived(n > 0 ? "" : "-");\n  function clamp(n) {\n    return ${cap};\n  }\n</script>\n<p>{label}{clamp(n)}</p>\n`;
+    const test =
+      'import { render } from "svelte/server";\nimport { expect, it } from "vitest";\nimport Count from "../src/Count.svelte";\nit("caps", () => expect(render(Count, { props: { n: 9 } }).body).toContain("<p>5</p>"));\n';
+    const base = {
+      ...vitestConfig("{ plugins: [svelte()] }", 'import { svelte } from "@sveltejs/vite-plugin-svelte";'),
+      "src/Count.svelte": component("n"),
+    };
+    proves(
+      repoWith("vitest", {
+        install: { svelte: "5", "@sveltejs/vite-plugin-svelte": "6", vite: "7" },
+        base,
+        change: { "src/Count.svelte": component("Math.min(n, TOP)"), "test/count.test.js": test },
+      }),
+    );
+  });
+});
+
+describe("stored snapshots", () => {
+  it.each([
+    ["vitest", "// Vitest Snapshot v1, https://vitest.dev/guide/snapshot.html"],
+    ["jest", "// Jest Snapshot v1, https://jestjs.io/docs/snapshot-testing"],
+    ["bun", "// Bun Snapshot v1, https://bun.sh/docs/test/snapshots"],
+  ])("a test whose snapshot changed is edited, under %s", (runner, heading) => {
+    const s = RUNNERS[runner].spell;
+    const stored = (value) => ({
+      "test/__snapshots__/clamp.test.js.snap": `${heading}\n\nexports[\`caps 1\`] = \`${value}\`;\n`,
+    });
+    const tests = s.file(
+      'import { clamp } from "../src/clamp.js";',
+      s.it("caps", "expect(clamp(9, 5)).toMatchSnapshot();"),
+    );
+    const repo = repoWith(runner, {
+      base: { "src/clamp.js": CLAMP_BUGGY, "test/clamp.test.js": tests, ...stored(9) },
+      change: { "src/clamp.js": CLAMP, ...stored(5) },
+    });
+    proves(repo);
+    repo.expect(["check", "main"], { exit: 0, notices: ["snapshot-changed"] });
+  });
+});
+
+describe("global set-up", () => {
+  const server = (port) => `const server = require("node:http").createServer((_, response) => response.end("5"));
+exports.start = () => new Promise((resolve, reject) => server.on("error", reject).listen(${port}, "127.0.0.1", () => {
+  process.env.URL_OF_TOP = "http://127.0.0.1:" + server.address().port;
+  require("node:fs").appendFileSync(process.env.EVENTS, "+");
+  resolve();
+}));
+exports.stop = () => { require("node:fs").appendFileSync(process.env.EVENTS, "-"); server.closeAllConnections(); server.close(); };\n`;
+  const body = 'if (process.env.URL_OF_TOP === undefined) throw new Error("no set-up"); await 0;';
+
+  it.each([
+    [
+      "vitest",
+      0,
+      {
+        ...vitestConfig('{ test: { globalSetup: "test/global.mjs" } }'),
+        "test/global.mjs": 'export { start as setup, stop as teardown } from "./server.cjs";',
+      },
+    ],
+    [
+      "jest",
+      0,
+      {
+        "jest.config.json": '{ "globalSetup": "./test/up.cjs", "globalTeardown": "./test/down.cjs" }',
+        "test/up.cjs": 'module.exports = (globalThis.server = require("./server.cjs")).start;',
+        "test/down.cjs": "module.exports = () => globalThis.server.stop();",
+      },
+    ],
+    [
+      "mocha",
+      41873,
+      {
+        ".mocharc.json": '{ "require": "test/global.mjs", "spec": "test/*.test.js" }',
+        "test/global.mjs": 'export { start as mochaGlobalSetup, stop as mochaGlobalTeardown } from "./server.cjs";',
+      },
+    ],
+  ])("runs with its teardown under %s, on port %i", (runner, port, base) => {
+    const repo = fix(runner, {
+      base: { ...base, "test/server.cjs": server(port) },
+      body: body + RUNNERS[runner].spell.eq("clamp(9, 5)", "5"),
+    });
+    repo.env.EVENTS = repo.path("../events");
+    proves(repo);
+    const events = repo.read("../events");
+    expect(events.replaceAll("-", "")).toHaveLength(events.length / 2);
+  });
+});
+
+describe("tests of built output", () => {
+  const layout = { ...TYPESCRIPT, test: "test/clamp.test.js", from: "../dist/clamp.js", install: { typescript: "5" } };
+  const base = {
+    ".gitignore": "node_modules\ndist\n",
+    "tsconfig.json":
+      '{ "compilerOptions": { "strict": true, "noEmitOnError": true, "module": "nodenext", "outDir": "dist" }, "include": ["src"] }',
+  };
+
+  it("are no answer without `build`", () => {
+    const repo = fix("node-test", { ...layout, base });
+    repo.must("node_modules/.bin/tsc");
+    repo.expect(["check", "main"], { exit: 2, error: /build output/ });
+  });
+
+  it("are built in each world with it", () => {
+    proves(fix("node-test", { ...layout, base: { ...base, ...settings({ build: "tsc" }) } }));
+  });
+});
+
+describe("workspaces", () => {
+  it.each([
+    ["npm", "*", () => ["npm", "install", "--no-audit"]],
+    ["pnpm", "workspace:*", () => [path.join(npmToolchain({ pnpm: "9" }), ".bin/pnpm"), "install"]],
+    ["yarn", "*", () => [path.join(npmToolchain({ yarn: "1" }), ".bin/yarn"), "install", "--ignore-engines"]],
+  ])("%s, with another runner in each package", (_, range, install) => {
+    const [mocha, nodeTest] = [RUNNERS.mocha.spell, RUNNERS["node-test"].spell];
+    const member = (name, test, more) =>
+      JSON.stringify({ name, version: "1.0.0", type: "module", main: "index.js", scripts: { test }, ...more });
+    const repo = repoWith("node-test", {
+      base: {
+        "package.json": JSON.stringify({ private: true, workspaces: ["packages/*"] }),
+        "pnpm-workspace.yaml": "packages:\n  - packages/*\n",
+        ".gitignore": "node_modules\n*.lock\n*-lock.*\n",
+        "packages/math/package.json": member("@demo/math", "node --test"),
+        "packages/math/index.js": `${CLAMP_BUGGY}export const one = () => 1;\n`,
+        "packages/math/test/one.test.js": nodeTest.file(
+          'import { one } from "../index.js";',
+          nodeTest.it("is one", nodeTest.eq("one()", "1")),
+        ),
+        "packages/app/package.json": member("@demo/app", "mocha", {
+          dependencies: { "@demo/math": range },
+          devDependencies: { mocha: "11.7.4" },
+        }),
+      },
+      change: {
+        "packages/math/index.js": `${CLAMP}export const one = () => 1;\n`,
+        "packages/app/test/clamp.js": mocha.file(
+          'import { clamp } from "@demo/math";',
+          mocha.it("caps", mocha.eq("clamp(9, 5)", "5")),
+        ),
+      },
+    });
+    repo.must(...install());
+    proves(repo);
+    repo.expect(["audit", "packages/math"], { exit: 0, functions: { one: "guarded", clamp: "guarded" } });
+    expect(repo.redproof(["doctor"]).stdout).toMatch(/packages\/app: mocha 11[\s\S]*packages\/math: node:test/);
+  });
+
+  it("refuses to judge tests that load the checkout", () => {
+    const repo = fix("vitest", { from: "clamp" });
+    repo.commit(vitestConfig(`{ resolve: { alias: { clamp: ${JSON.stringify(repo.path("src/clamp.js"))} } } }`));
+    repo.expect(["check", "main"], { exit: 2, error: /from your checkout instead of the snapshot/ });
+  });
+});

@@ -1,0 +1,261 @@
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { languageOf } from "../../src/languages/index.ts";
+import { mutateRegex } from "../../src/languages/regex.ts";
+import { decode, UnreadableFile } from "../../src/languages/text.ts";
+import { instrument, replacementsIn, testsIn } from "../support/instrument.js";
+
+const facts = async (kind, path, text) => (await languageOf(path))[kind]({ path, text });
+
+describe("mutants", () => {
+  it.each([
+    ["x = a + b", ["a - b"]],
+    ['x = a + "s"', ['""']],
+    ["x = a >= b", ["true", "false", "a < b", "a > b"]],
+    ["x = a ?? b", ["a && b"]],
+    ["x = a && b && c", ["true", "false", "(a && b) || c", "true", "a || b"]],
+    ["x = !a, y = -b, z++", ["a", "+b", "z--"]],
+    ["x *= y", ["x /= y"]],
+    ["x = [true], y = {k}", ["[]", "false", "{}"]],
+    ["x = a?.b.trim()", ["a?.b", "a.b.trim()"]],
+    ["x = s.startsWith(t)", ["s.endsWith(t)"]],
+    ["x = /^a+/g", ["/a+/g", "/^a/g"]],
+    ["while (a) { go(); }", ["false", "{}", "undefined"]],
+    ["const f = () => g", ["undefined"]],
+    [
+      'import a from "a"; export * from "b"; const c = require("c"); type T = "t"; enum E { A = "a" } module.exports = { c };',
+      [],
+    ],
+    ['console.log("a", b + c); if (d) { logger.warn("e"); }', ["true", "false"]],
+  ])("of %s", async (code, expected) => {
+    expect(await replacementsIn("a.ts", code)).toEqual(expected);
+  });
+
+  it.each([
+    ["f(a // b)", ["None", "a / b"]],
+    ["return a not in b", ["a in b"]],
+    ["return 1 < a", ["1 >= a", "1 <= a", "2"]],
+    ["return not a or b", ["not a and b", "a"]],
+    ["a += b", ["a -= b", "a = b"]],
+    ["a = g(b, key=c)", ["None", "g(None, key=c)", "g(b)"]],
+    ["return a.lower(), lambda: b", ["a.upper()", "None"]],
+    ['return a == "x"', ['a != "x"', '""', '"X"']],
+    ['return re.compile(r"^\\d")', ['r"\\d"', 'r"^\\D"']],
+    ["for a in b:\n        break", ["pass", "continue"]],
+    ['a: "T"\n    logger.info("x", 1)', []],
+  ])("of Python's %s", async (code, expected) => {
+    expect(await replacementsIn("a.py", `def f():\n    "doc"\n    ${code}\n`)).toEqual(["return", ...expected]);
+  });
+
+  it("of a regular expression", () => {
+    expect(mutateRegex("[^a](?=\\W{2})\\$")).toEqual([
+      "[a](?=\\W{2})\\$",
+      "[^a](?!\\W{2})\\$",
+      "[^a](?=\\w{2})\\$",
+      "[^a](?=\\W)\\$",
+    ]);
+  });
+});
+
+describe("functions that audit empties", () => {
+  const audited = async (path, text) =>
+    (await instrument(path, text)).mutants.flatMap(({ mutation: { empties, within } }) =>
+      empties && within.audited ? within.name : [],
+    );
+
+  it("in JavaScript", async () => {
+    const text = `class A { constructor() { go(); } get b() { return 1; } c = () => 1; #d() { const e = () => 1; } stub() {} never() { throw 1; } [util.inspect.custom]() { return "A"; } }
+      exports.f = function () { go(); }; A.prototype.g = () => 1; const o = { h() { go(); } }; list.map(() => 1); function over(a: string): void;`;
+    expect(await audited("a.ts", text)).toEqual(["A.constructor", "A.b", "A.c", "A.#d", "A.#d.e", "f", "A.g", "h"]);
+  });
+
+  it("in Python", async () => {
+    const text =
+      'class A:\n    def b(self):\n        def c(): return 1\n        return c\n    def stub(self): ...\n    def never(self):\n        "doc"\n        raise NotImplementedError\n    def __repr__(self): return "A"\n';
+    expect(await audited("a.py", text)).toEqual(["A.b", "A.b.c"]);
+  });
+});
+
+describe("changed code", () => {
+  const prints = async (path, text) =>
+    (await facts("outline", path, text)).units.map(({ fingerprint }) => fingerprint).sort();
+
+  it.each([
+    [
+      "a.ts",
+      "export function f(a) { if (a) return 'x' }",
+      '// c\nimport z from "z";\nfunction f(a: T): string {\n  if ((a!)) { return "x" as S; }\n}\nexport { f };',
+      true,
+    ],
+    ["a.js", "const A = 1; function f() { return A }", "function f() { return A } const A = 1;", true],
+    ["a.js", "function f(a) { return a?.b }", "function f(a) { return a.b }", false],
+    ["a.js", "function f(a) { return 1 }", "function f(a) { return '1' }", false],
+    [
+      "a.py",
+      "def f(a, b=1):\n    return (a, 'x')\n",
+      'import os\ndef f(a: int, b: int = 1) -> T:\n    """doc"""\n    # c\n    return a, "x"\n',
+      true,
+    ],
+    ["a.py", "def f(a):\n    return a[1:]\n", "def f(a):\n    return a[:1]\n", false],
+    ["a.py", "def f(a):\n    return a\n", "@cache\ndef f(a):\n    return a\n", false],
+  ])("%s: %j and %j are the same: %s", async (path, before, after, isSame) => {
+    expect(String(await prints(path, before)) === String(await prints(path, after))).toBe(isSame);
+  });
+
+  it("gets a placeholder for each new export", async () => {
+    const added = async (path, old, text) =>
+      (await languageOf(path)).placeholders({ path, text: old }, { path, text }).match(/missing\("\w+/g);
+    expect(
+      await added("a.ts", "export const a = 1", "export const a = 1, b = 2; export type T = 1; export default 3"),
+    ).toEqual(['missing("b', 'missing("default']);
+    expect(await added("a.js", "module.exports = { a }", "module.exports = { a, b }")).toEqual(['missing("b']);
+    expect(await added("a.py", "a = 1", "from x import y as b\na = 1")).toEqual(['missing("b']);
+  });
+});
+
+describe("tests as they are written", () => {
+  it.each([
+    ['it.skip.each([1])("a", () => {})', "skip"],
+    ['xdescribe("s", () => { it("a", () => {}) })', "skip"],
+    ['test("a", { skip: true }, () => {})', "skip"],
+    ['test("a", (t) => { t.skip() })', "skip"],
+    ['it("a")', "skip"],
+    ['it.runIf(false)("a", () => {})', "skip"],
+    ['it.skipIf(isWindows)("a", () => {})', "conditional-skip"],
+    ['it("a", function () { if (slow) this.skip() })', "conditional-skip"],
+    ['(ok ? it : it.skip)("a", () => {})', "conditional-skip"],
+    ['if (ok) it("a", () => {})', "conditional-skip"],
+    ['fit("a", () => {})', "only"],
+    ['test("a", { only: true, skip: false }, () => {})', "only"],
+    ['it("it.skip(", () => { query.skip(1) })', ""],
+  ])("%s is marked: %s", async (code, kind) => {
+    expect((await testsIn("a.test.js", code)).map(({ marks }) => marks.map((mark) => mark.kind).join())).toEqual([
+      kind,
+    ]);
+  });
+
+  it.each([
+    ["@pytest.mark.xfail(reason='x')\ndef test_a(): pass", "skip"],
+    ["pytestmark = pytest.mark.skip\ndef test_a(): pass", "skip"],
+    ["@unittest.skipUnless(False, 'x')\nclass T:\n    def test_a(self): pass", "skip"],
+    ["def test_a():\n    pytest.skip()", "skip"],
+    ["def test_a():\n    if slow:\n        pytest.skip()", "conditional-skip"],
+    ["@pytest.mark.skipif(False, reason='x')\ndef test_a():\n    skip = query.skip(1)", ""],
+  ])("%j is marked: %s", async (code, kind) => {
+    expect((await testsIn("test_a.py", code)).map(({ marks }) => marks.map((mark) => mark.kind).join())).toEqual([
+      kind,
+    ]);
+  });
+
+  it("have names, rows, mentions and assertions, also through helpers", async () => {
+    const text = `import { ok } from "node:assert"; const rows = [1, 2]; function same(a) { expect(a).toBe(limit); }
+      describe("s", () => { for (const n of rows) it(\`n \${n}\`, () => { expect.assertions(2); const k = 1; ok(k); expectTypeOf(n).toBeNumber(); same(n); }); });`;
+    const [test] = await testsIn("a.test.ts", text);
+    expect(test).toMatchObject({
+      name: "s > `n ${n}`",
+      line: 2,
+      tables: 1,
+      rows: { length: 2 },
+      statements: { length: 5 },
+      promised: { count: 2 },
+    });
+    expect([test.assertions.map(({ subject }) => subject), test.mentions.has("limit")]).toEqual([
+      ["constant", "type", "value"],
+      true,
+    ]);
+
+    const [python] = await testsIn(
+      "test_a.py",
+      "def same(a):\n    assert a == limit\nclass T:\n    @pytest.mark.parametrize('n', [1, 2, 3])\n    def test_a(self, n):\n        assert 1 == 1\n        same(n)\n",
+    );
+    expect([
+      python.name,
+      python.rows.length,
+      python.assertions.map(({ subject }) => subject),
+      python.mentions.has("limit"),
+    ]).toEqual(["T > test_a", 3, ["constant", "value"], true]);
+  });
+
+  it("rely on their hooks and imports", async () => {
+    const setup = async (path, text) => (await testsIn(path, text))[0].setup;
+    const js = (hook, from) => `import { f } from "${from}"; beforeEach(() => ${hook}); it("a", () => f());`;
+    expect(await setup("a.test.js", js("a()", "./f.js"))).toEqual(await setup("a.test.js", js("a( )", "./f")));
+    expect(await setup("a.test.js", js("a()", "./f.js"))).not.toEqual(await setup("a.test.js", js("b()", "./f.js")));
+    const py = (value) => `@pytest.fixture(autouse=True)\ndef clock():\n    set_time(${value})\ndef test_a(): f()\n`;
+    expect(await setup("test_a.py", py(1))).not.toEqual(await setup("test_a.py", py(2)));
+  });
+});
+
+describe("reading files", () => {
+  it.each([
+    ["a.js", "// redproof-ignore: why\n\nfunction f() {\n}\ng();\n/* redproof-ignore */\nh();"],
+    ["a.py", "# redproof-ignore: why\n\n@d\ndef f(): pass\ng()\n# redproof-ignore\nh()"],
+  ])("%s: a waiver covers the next statement, also with CRLF and a BOM", async (path, text) => {
+    const expected = [
+      { line: 1, reason: "why", firstLine: 3, lastLine: 4 },
+      { line: 6, reason: "", firstLine: 7, lastLine: 7 },
+    ];
+    for (const saved of [text, `\uFEFF${text.replaceAll("\n", "\r\n")}`])
+      expect((await facts("source", path, decode(path, Buffer.from(saved)).text)).waivers).toEqual(expected);
+  });
+
+  it("finds the scripts of a component, and what a file imports", async () => {
+    expect(
+      await replacementsIn(
+        "a.vue",
+        '<template>{{ a + b }}</template>\n<!--\n<script>a * b</script> -->\n<script lang="ts">let x: T = c - d</script>',
+      ),
+    ).toEqual(["c + d"]);
+    expect((await facts("source", "a.js", 'import a from "@s/a/deep"; import "./b"; require("c")')).imports).toEqual([
+      "@s/a",
+      "c",
+    ]);
+    expect((await facts("source", "a.py", "import a.b\nfrom . import c\nfrom d import e")).imports).toEqual(["a", "d"]);
+  });
+
+  it.each(["a.tsx", "a.vue", "a.py"])("%s: any text is either understood or refused by name", async (path) => {
+    const words = [
+      "it(",
+      "describe.each",
+      "test",
+      "def test_a",
+      "class ",
+      "function ",
+      "=>",
+      "(",
+      ")",
+      "[",
+      "]",
+      "{",
+      "}",
+      ":",
+      "\n",
+      "    ",
+      "a",
+      ".",
+      ",",
+      "'s'",
+      "`",
+      "@",
+      "=",
+      "+",
+      "if ",
+      "<script>\n",
+      "</script>",
+      "#",
+      "// redproof-ignore: x\n",
+      "1",
+      "pass",
+    ];
+    const language = await languageOf(path);
+    const property = fc.property(fc.array(fc.constantFrom(...words), { maxLength: 9 }), (parts) => {
+      try {
+        for (const kind of ["source", "outline", "tests"]) language[kind]({ path, text: parts.join("") });
+      } catch (error) {
+        expect(error).toBeInstanceOf(UnreadableFile);
+        expect(error.message).toContain(path);
+      }
+    });
+    fc.assert(property, { seed: 1, numRuns: 2000 });
+  });
+});

@@ -1,0 +1,169 @@
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { Repository } from "../../src/git/repository.ts";
+import { affectedTests } from "../../src/project/affected.ts";
+import { loadConfig } from "../../src/project/config.ts";
+import { Project } from "../../src/project/project.ts";
+import { commandsOf } from "../../src/project/test-script.ts";
+import { RUNNERS } from "../../src/runners/index.ts";
+import { Repo, tempDir } from "../support/repo.js";
+
+function projectOf(files) {
+  const repo = new Repo(tempDir());
+  repo.git("init", "-q");
+  repo.write(files);
+  const repository = new Repository(repo.dir);
+  return new Project(repository, repository.workingTree());
+}
+
+const recognized = (scripts) =>
+  commandsOf(scripts, "test").flatMap((command) =>
+    RUNNERS.flatMap((runner) =>
+      runner.recognize(command) ? [{ runner: runner.name, ...runner.recognize(command) }] : [],
+    ),
+  );
+
+describe("the test script", () => {
+  it.each([
+    [
+      { test: "eslint . && cross-env TZ=UTC nyc mocha 'test/**/*.js' > out.txt" },
+      { runner: "mocha", args: ["test/**/*.js"], env: { TZ: "UTC" } },
+    ],
+    [
+      {
+        test: "npm run lint && npm run unit -- --ci",
+        lint: "eslint",
+        unit: "node --experimental-vm-modules node_modules/jest/bin/jest.js",
+      },
+      { runner: "jest", args: ["--ci"], nodeArgs: ["--experimental-vm-modules"] },
+    ],
+    [
+      { test: "run-s test:*", "test:unit": "pnpm vitest run" },
+      { runner: "vitest", args: ["run"] },
+    ],
+    [
+      { test: "node --import tsx --test --test-reporter dot test/*.ts" },
+      { runner: "node-test", args: ["test/*.ts"], nodeArgs: ["--import", "tsx", "--test-reporter", "dot"] },
+    ],
+    [{ test: "bun test tests" }, { runner: "bun", args: ["tests"] }],
+  ])("%j", (scripts, expected) => {
+    expect(recognized(scripts)).toMatchObject([expected]);
+  });
+
+  it("can be any text", () => {
+    const script = fc
+      .array(
+        fc.constantFrom(
+          "npm",
+          "run",
+          "test",
+          "a",
+          " ",
+          "&&",
+          "'",
+          '"',
+          "$",
+          "${",
+          "}",
+          "\\",
+          "A=1",
+          ">",
+          "(",
+          "#",
+          "jest",
+          "--",
+        ),
+        { maxLength: 10 },
+      )
+      .map((parts) => parts.join(""));
+    fc.assert(
+      fc.property(script, script, (test, a) => Array.isArray(recognized({ test, a }))),
+      { seed: 1, numRuns: 2000 },
+    );
+  });
+});
+
+describe("the configuration", () => {
+  const load = (files) => loadConfig((path) => files[path]);
+
+  it("is ours, else TDD Governor's, which is strict", () => {
+    expect(
+      load({ ".redproof/config.json": '{ "version": 1, "build": "make" }', ".governor/config.json": "{}" }),
+    ).toEqual({ version: 1, build: "make" });
+    expect(load({ ".governor/config.json": '{ "adapter": "jest" }' })).toEqual({ strict: true, adapter: "jest" });
+  });
+
+  it.each([
+    ['{ "mutation": { "enable": true } }', 'unknown key "mutation.enable"'],
+    ['{ "strict": "yes" }', '"strict" is "yes", but must be boolean'],
+    ['{ "version": 2 }', '"version" is 2, but must be 1'],
+    ["[]", "one JSON object"],
+  ])("%s is refused", (json, message) => {
+    expect(() => load({ ".redproof/config.json": json })).toThrow(message);
+  });
+});
+
+it("each file has a role", () => {
+  const roles = {
+    "src/a.ts": "source",
+    "src/app.config.ts": "source",
+    "src/scripts/a.ts": "source",
+    "src/a.spec.ts": "test",
+    "tests/test_a.py": "test",
+    "tests/conftest.py": "support",
+    "test/data.json": "support",
+    "src/helper.ts": "support",
+    "vitest.config.ts": "support",
+    "scripts/release.js": "aside",
+    "rollup.config.js": "data",
+    "src/made.js": "data",
+    "src/marked.js": "data",
+    "src/table.json": "data",
+    "src/a.d.ts": "prose",
+    "README.md": "prose",
+  };
+  const texts = {
+    "src/helper.ts": 'import { vi } from "vitest";',
+    "src/made.js": "// @generated",
+    ".gitattributes": "src/marked.js linguist-generated\n",
+  };
+  const project = projectOf({ ...Object.fromEntries(Object.keys(roles).map((path) => [path, ""])), ...texts });
+  expect(Object.fromEntries(Object.keys(roles).map((path) => [path, project.roleOf(path)]))).toEqual(roles);
+});
+
+it("packages are found, and those that depend on a changed one are touched", () => {
+  const manifest = (name, more) => JSON.stringify({ name, ...more });
+  const project = projectOf({
+    "package.json": "{}",
+    "a/package.json": manifest("a", { devDependencies: { mocha: "1" } }),
+    "b/package.json": manifest("b", { scripts: { test: "jest" }, dependencies: { a: "*" } }),
+    "c/package.json": manifest("c"),
+    "c/vitest.config.ts": "",
+    "py/pyproject.toml": "",
+    ...Object.fromEntries(
+      ["a/test/x.js", "b/x.test.js", "c/x.test.js", "py/test_x.py", "a/index.js"].map((path) => [path, ""]),
+    ),
+  });
+  expect(project.packages().map(({ dir, runner }) => `${dir} ${runner.name}`)).toEqual([
+    "a mocha",
+    "b jest",
+    "c vitest",
+    "py pytest",
+  ]);
+  expect(project.packagesTouchedBy(["a/index.js"]).map(({ dir }) => dir)).toEqual(["a", "b"]);
+});
+
+it("a change affects the tests that can lead to it, and in doubt all of them", () => {
+  const project = projectOf({
+    "src/deep.js": "",
+    "src/near.js": 'import "./deep.js";',
+    "src/other.js": "",
+    "src/unnamed.json": "",
+    "test/near.test.js": 'import "@/near";',
+    "test/other.test.js": 'execFile("node", ["src/other.js"]);',
+  });
+  const all = ["test/near.test.js", "test/other.test.js"];
+  expect(
+    ["src/deep.js", "src/other.js", "src/unnamed.json"].map((path) => affectedTests(project, [path], all)),
+  ).toEqual([[all[0]], [all[1]], all]);
+});

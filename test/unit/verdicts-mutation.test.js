@@ -1,0 +1,275 @@
+// Verdicts are asserted outright. The wording that comes with them is kept in a snapshot.
+import { describe, expect, it } from "vitest";
+import { Lines } from "../../src/languages/text.ts";
+import { applyDebt } from "../../src/verdicts/debt.ts";
+import { gatesOfCheck, joinAnswers, overridden } from "../../src/verdicts/gates.ts";
+import {
+  applyMinScore,
+  diffOf,
+  functionFinding,
+  judgeFunction,
+  judgeMutant,
+  mutantFinding,
+  scoreOf,
+} from "../../src/verdicts/mutation.ts";
+import { conclude } from "../../src/verdicts/result.ts";
+import { applyWaivers, declaresRefactor, trailerIn } from "../../src/verdicts/waivers.ts";
+
+const test = (name) => ({ file: "a.js", name });
+const caught = (...causes) => ({
+  catches: causes.map((cause) => ({ test: test(cause), failure: { cause, message: "boom\nmore" } })),
+  reachedBy: [],
+});
+const passed = (...names) => ({ catches: [], reachedBy: names.map(test) });
+const finding = (rule, more) => ({ rule, file: "a.js", line: 5, blocking: true, ...more });
+const mutantOf = (text, part, replacement) => ({
+  source: { text, lines: new Lines(text) },
+  mutation: { start: text.indexOf(part), end: text.indexOf(part) + part.length, replacement },
+});
+
+describe("functions and mutants", () => {
+  it.each([
+    [
+      caught("error", "assertion"),
+      { verdict: "guarded", by: test("assertion") },
+      { verdict: "killed", by: test("error") },
+    ],
+    [caught("hang"), { verdict: "crashed", by: test("hang"), error: "boom" }, { verdict: "timeout", by: test("hang") }],
+    [passed("a", "b"), { verdict: "unguarded", reachedBy: 2 }, { verdict: "survived", reachedBy: 2 }],
+    [passed(), { verdict: "unreached" }, { verdict: "unreached" }],
+  ])("are judged by their hunt, case %#", (hunt, asFunction, asMutant) => {
+    expect([judgeFunction(hunt), judgeMutant(hunt)]).toEqual([asFunction, asMutant]);
+  });
+
+  it.each([
+    [true, "unguarded", []],
+    [undefined, "crashed", ["unreached"]],
+    [true, "crashed", ["crashed"]],
+    [true, "unreached", ["unreached"]],
+  ])("a function blocks (%s) when %s, failing on %j", (blocking, verdict, failOn) => {
+    const found = functionFinding(
+      { id: "i", file: "a.js", line: 1, name: "f", verdict, error: "boom" },
+      passed("a", "b", "c"),
+      failOn,
+    );
+    expect(found?.blocking).toBe(blocking);
+    expect(found).toMatchSnapshot();
+  });
+
+  it.each([
+    [true, { verdict: "survived", reachedBy: 1, function: "f" }],
+    [true, { verdict: "unreached" }],
+    [undefined, { verdict: "timeout" }],
+  ])("a mutant blocks (%s) as %j", (blocking, row) => {
+    const found = mutantFinding({ id: "i", file: "a.js", line: 1, ...row }, mutantOf("x = a + b;", "a + b", "a - b"));
+    expect(found?.blocking).toBe(blocking);
+    expect(found).toMatchSnapshot();
+  });
+
+  it("a diff has whole lines, and is cut where it is long", () => {
+    expect(
+      diffOf(mutantOf("0\nif {1\n2\n3\n4\n5\n6\n7} end\n8", "{1\n2\n3\n4\n5\n6\n7}", "{a\nb\nc\nd\ne\nf}")),
+    ).toEqual({ before: ["if {1", "2", "3", "4", "…", "7} end"], after: ["if {a", "b", "c", "d", "e", "f} end"] });
+    expect(diffOf(mutantOf(`${"a".repeat(300)}x${"b".repeat(300)}`, "x", "y")).after).toEqual([
+      `${"a".repeat(200)}y${"b".repeat(200)}`,
+    ]);
+  });
+
+  it("the score leaves waived mutants out, and a least score is all that blocks", () => {
+    const mutants = ["killed", "timeout", "survived", "ignored"].map((verdict) => ({ verdict }));
+    expect([scoreOf(mutants), scoreOf([])]).toEqual([
+      { killed: 2, total: 3, percent: 200 / 3 },
+      { killed: 0, total: 0, percent: 100 },
+    ]);
+    const findings = [finding("survived"), finding("low-score")];
+    expect(applyMinScore(findings, mutants, 200 / 3)).toEqual([finding("survived", { blocking: false })]);
+    expect(applyMinScore(findings, mutants, 67)[1]).toEqual({
+      rule: "low-score",
+      file: "",
+      line: 0,
+      blocking: true,
+      message: "The tests notice 66.6% of the mutants, and --min-score asks for 67%.",
+    });
+  });
+});
+
+describe("waivers", () => {
+  const waiver = (reason, firstLine, lastLine) => ({ reason, line: firstLine - 1, firstLine, lastLine });
+
+  it("cover their lines in their file, the innermost first", () => {
+    const findings = [4, 5, 6, 7, 8].map((line) => finding("survived", { line }));
+    const waived = applyWaivers(
+      [...findings, finding("survived", { file: "b.js" })],
+      new Map([["a.js", [waiver("outer", 5, 7), waiver("inner", 6, 6)]]]),
+      () => true,
+    );
+    expect(waived.map((each) => [each.blocking, each.waived])).toEqual([
+      [true, undefined],
+      [false, "outer"],
+      [false, "inner"],
+      [false, "outer"],
+      [true, undefined],
+      [true, undefined],
+    ]);
+  });
+
+  it("are listed when they waive nothing that was looked at", () => {
+    const waivers = new Map([["a.js", [waiver("", 5, 5), waiver("idle", 7, 7), waiver("unseen", 9, 9)]]]);
+    const findings = applyWaivers(
+      [finding("survived"), finding("unjudged", { line: 7, blocking: false })],
+      waivers,
+      (_, { reason }) => reason !== "unseen",
+    );
+    expect(findings.map(({ rule, line, blocking }) => `${rule} ${line} ${blocking}`)).toEqual([
+      "survived 5 true",
+      "unjudged 7 false",
+      "unused-waiver 4 false",
+      "unused-waiver 6 false",
+    ]);
+    expect(findings).toMatchSnapshot();
+  });
+
+  it.each([
+    [["fix", "x\n\nRedproof-Ignore: two words"], "two words"],
+    [["redproof-ignore:x"], "x"],
+    [["Redproof-Ignore: \nnext line", "see Redproof-Ignore: no"], undefined],
+  ])("the trailer of %j is %s", (messages, reason) => expect(trailerIn(messages)).toBe(reason));
+
+  it.each([
+    [["refactor(core)!: x", "Perf: y"], true],
+    [["chore: x", "fix: y"], false],
+    [["undo the refactor: x"], false],
+    [[], false],
+  ])("%j declares a refactor: %s", (messages, expected) => expect(declaresRefactor(messages)).toBe(expected));
+
+  it("known debt stops blocking, and debt that is gone is reported if it was looked at", () => {
+    const debts = ["known", "gone", "unseen"].map((id) => ({ id, rule: "survived", file: "a.js", subject: id }));
+    const findings = applyDebt(
+      [finding("survived", { id: "known" }), finding("survived", { id: "new" })],
+      debts,
+      ({ id }) => id !== "unseen",
+    );
+    expect(findings.map(({ rule, blocking }) => `${rule} ${blocking}`)).toEqual([
+      "survived false",
+      "survived true",
+      "fixed false",
+    ]);
+    expect(findings).toMatchSnapshot();
+  });
+});
+
+describe("gates", () => {
+  const gate = (name, status) => ({ name, status });
+
+  it.each([
+    [
+      [finding("vacuous"), finding("dropped-test", { blocking: false })],
+      ["block", "pass"],
+    ],
+    [[finding("skipped-test")], ["pass", "block"]],
+    [
+      [finding("vacuous"), finding("weakened-test")],
+      ["block", "block"],
+    ],
+  ])("follow from check's findings, case %#", (findings, [red, diff]) => {
+    expect(gatesOfCheck(findings)).toEqual([gate("red-before-green", red), gate("diff-audit", diff)]);
+  });
+
+  it("join, with the worse status of each and one finding for one failure", () => {
+    const failing = (subject, file = "a.js") => finding("failing-test", { subject, file });
+    const notice = (rule, subject) => finding(rule, { subject, blocking: false });
+    const joined = joinAnswers([
+      {
+        findings: [failing("t"), failing("u"), failing("t", "b.js")],
+        gates: [gate("mutation", "pass")],
+        notes: ["n"],
+        mutants: [1],
+        sources: { a: "1" },
+        base: "main",
+      },
+      {
+        findings: [
+          notice("broken", "t"),
+          notice("unjudged", "u"),
+          notice("broken", "v"),
+          finding("vacuous", { subject: "v" }),
+        ],
+        gates: [gate("mutation", "block"), gate("green", "pass")],
+        notes: ["n"],
+        error: "e",
+      },
+      { findings: [], mutants: [2], sources: { b: "2" } },
+    ]);
+    expect(joined).toEqual({
+      base: "main",
+      findings: [
+        failing("u"),
+        failing("t", "b.js"),
+        finding("broken", { subject: "t" }),
+        notice("unjudged", "u"),
+        notice("broken", "v"),
+        finding("vacuous", { subject: "v" }),
+      ],
+      gates: [gate("mutation", "block"), gate("green", "pass")],
+      mutants: [1, 2],
+      sources: { a: "1", b: "2" },
+      notes: ["n"],
+      error: "e",
+    });
+    expect(joinAnswers([{ findings: [] }])).toEqual({ findings: [], gates: [], notes: [] });
+  });
+
+  it("are overridden with the reason, also where they could not run", () => {
+    const answer = {
+      gates: [gate("green", "pass"), gate("mutation", "unavailable")],
+      findings: [finding("vacuous"), finding("unjudged", { blocking: false })],
+      notes: ["n"],
+      error: { message: "m" },
+    };
+    expect(overridden(answer, "why")).toEqual({
+      gates: [gate("green", "pass"), { ...gate("mutation", "overridden"), detail: "why" }],
+      findings: [
+        finding("vacuous", { blocking: false, waived: "overridden: why" }),
+        finding("unjudged", { blocking: false }),
+      ],
+      notes: ["n", "m"],
+    });
+    expect(overridden({ findings: [] }, "why")).toEqual({ findings: [], notes: [] });
+  });
+});
+
+describe("a result", () => {
+  it.each([
+    [true, { findings: [finding("a", { blocking: false })] }],
+    [false, { findings: [finding("a", { blocking: false }), finding("b")] }],
+    [false, { findings: [], error: {} }],
+  ])("is ok (%s), case %#", (ok, answer) => {
+    expect(conclude("check", answer, 1.234)).toMatchObject({
+      schema: 1,
+      command: "check",
+      ok,
+      seconds: 1.23,
+      notes: [],
+    });
+  });
+
+  it("has one order, however the work was split", () => {
+    const rows = [
+      ["a", 1, undefined, "z"],
+      ["a", 1, 2, undefined],
+      ["a", 1, 2, "a"],
+      ["a", 1, 2, "b"],
+      ["a", 1, 3, "a"],
+      ["a", 2, 1, "a"],
+      ["b", 1, 1, "a"],
+    ].map(([file, line, column, id]) => ({ file, line, column, id, blocking: file === "b" }));
+    for (const order of [rows.toReversed(), [...rows.slice(3), ...rows.slice(0, 3)], rows]) {
+      expect(conclude("mutate", { mutants: order, functions: order, findings: order, notes: ["n"] }, 0)).toMatchObject({
+        mutants: rows,
+        functions: rows,
+        findings: [rows.at(-1), ...rows.slice(0, -1)],
+        notes: ["n"],
+      });
+    }
+  });
+});
