@@ -169,13 +169,31 @@ export class Hunter {
   }
 
   /** Whether the tests that ran under a mutant pass without it: one may need another that was left out. */
-  async #control(lane: Lane, step: Step, result: TrialResult, isCareful: boolean): Promise<boolean> {
-    if (!step.tests) return !isCareful || this.#passes(lane, step, true);
+  async #control(lane: Lane, step: Step, result: TrialResult): Promise<boolean> {
+    if (!step.tests) return true;
     const last = result.outcomes.at(-1)?.index ?? Infinity;
     const tests = step.tests.filter((index) => index <= last);
-    const key = `${isCareful} ${step.baseline.file} ${tests}`;
-    const passes = this.#controls.get(key) ?? (await this.#passes(lane, { ...step, tests }, isCareful));
+    const key = `${step.baseline.file} ${tests}`;
+    const passes = this.#controls.get(key) ?? (await this.#passes(lane, { ...step, tests }, false));
     return entryOf(this.#controls, key, () => passes);
+  }
+
+  /** One step under a mutant. Nothing is returned if its tests fail without the mutant too. */
+  async #take(lane: Lane, step: Step, mutated: Partial<Request>, isCareful: boolean): Promise<TrialResult | undefined> {
+    const run = (): Promise<TrialResult> => lane.run({ ...this.#request(step, isCareful), ...mutated });
+    const result = await run();
+    if (this.#catchesIn(result, step.baseline).length === 0) return result;
+    if (!isCareful) return (await this.#control(lane, step, result)) ? result : undefined;
+    if (await this.#passes(lane, step, true)) return result;
+
+    // This mutant, or an earlier one, may have damaged the copy. In a new one the control can go first.
+    await lane.discard();
+    const failures = this.#catchesIn(await lane.run(this.#request(step, true)), step.baseline);
+    if (failures.length > 0 && !step.tests) this.#distrust(step.baseline, failures);
+    if (failures.length > 0) return undefined;
+    const inCleanCopy = await run();
+    await lane.discard();
+    return inCleanCopy;
   }
 
   /** With `isCareful`, every trial has a process of its own, and every failure a control. */
@@ -195,24 +213,18 @@ export class Hunter {
     const steps = planSteps(this.#survey, mutant, hint, this.#options.isHasty);
     for (const step of steps) {
       const { baseline } = step;
-      const result = await lane.run({
-        ...this.#request(step, isCareful),
-        mutant: { site, choice },
-        early: isEarly,
-        until: this.#goal,
-        trace: this.#options.trace,
-      });
+      const mutated = { mutant: { site, choice }, early: isEarly, until: this.#goal, trace: this.#options.trace };
+      const result = await this.#take(lane, step, mutated, isCareful);
+      if (!result && !step.tests) return this.#pursue(lane, mutant, hint, true, isEarly);
+      if (!result) {
+        // Without the tests that they need, these prove nothing either way.
+        if (this.#options.isHasty) steps.push({ baseline });
+        continue;
+      }
       for (const { hits } of [result.shared, ...result.outcomes, { hits: result.startup }])
         for (const hit of hits) sites.add(hit);
       const found = this.#catchesIn(result, baseline);
       if (found.length === 0 || (catches.length > 0 && !this.#isOver(found))) continue;
-      if (!(await this.#control(lane, step, result, isCareful))) {
-        // Without the tests that they need, these prove nothing either way.
-        if (step.tests && this.#options.isHasty) steps.push({ baseline });
-        if (step.tests) continue;
-        await this.#distrust(lane, baseline);
-        return this.#pursue(lane, mutant, hint, true, isEarly);
-      }
       catches.push(...found.map(({ test, failure }) => ({ test, failure })));
       const best = found.find((each) => this.#isOver([each])) ?? found[0];
       killer = { baseline, index: best?.index ?? step.tests?.[0] ?? passingTests(baseline)[0] ?? 0 };
@@ -234,17 +246,13 @@ export class Hunter {
     };
   }
 
-  /** A whole file failed with no mutant on. If it does so in a clean copy too, its failing tests stop counting. */
-  async #distrust(lane: Lane, baseline: Baseline): Promise<void> {
+  /** A whole file failed with no mutant on, in a clean copy. If running alone does not cure that, its failing tests stop counting. */
+  #distrust(baseline: Baseline, failures: readonly { index?: number }[]): void {
     const { engine } = this.#survey.world;
-    await lane.discard();
-    const result = await lane.run(this.#request({ baseline }, true));
-    const found = this.#catchesIn(result, baseline);
-    if (found.length > 0 && engine.throttle.limit > 1)
-      return engine.serialize(`${baseline.file} fails when it runs beside other tests`);
-    for (const { index } of found) {
-      for (const each of index === undefined ? passingTests(baseline) : [index]) baseline.unreliable.add(each);
-    }
+    if (engine.throttle.limit > 1) engine.serialize(`${baseline.file} failed while it ran beside other tests`);
+    else
+      for (const index of failures.flatMap((each) => each.index ?? passingTests(baseline)))
+        baseline.unreliable.add(index);
   }
 
   #sensitiveTo({ source }: Mutant): Baseline[] {

@@ -33,7 +33,7 @@ export function limitsFor({ fuel, ms }: Usual, language: LanguageName): Limits {
   };
 }
 
-/** How long a worker may stay silent over a whole trial, and over one test when that is looked into. */
+/** How long a worker may stay silent over a whole trial, and between two tests when that is looked into. */
 export function patienceFor({ ms, totalMs }: Usual): { firstMs: number; secondMs: number } {
-  return { firstMs: 7000 + 20 * ms + 5 * totalMs, secondMs: 15_000 + 40 * ms };
+  return { firstMs: 7000 + 20 * ms + 5 * totalMs, secondMs: 15_000 + 40 * ms + 5 * totalMs };
 }

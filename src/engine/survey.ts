@@ -33,7 +33,9 @@ export function passingTests(baseline: Baseline): number[] {
 
 export function usualFor({ shared, outcomes }: TrialResult, tests?: readonly number[]): Usual {
   const wanted = tests && new Set(tests);
-  return usualOf([shared, ...outcomes.filter(({ index }) => wanted?.has(index) ?? true)]);
+  const usual = usualOf(outcomes.filter(({ index }) => wanted?.has(index) ?? true));
+  // The first load of a file includes compiling it, which says nothing of how long its tests wait.
+  return { ...usual, fuel: Math.max(usual.fuel, shared.fuel), totalMs: usual.totalMs + shared.ms };
 }
 
 /** The reach map of a world: one recorded run of each test file. */

@@ -24,6 +24,10 @@ export function unreadable(place: string, reason: string): UnreadableFile {
   });
 }
 
+export function tooDeep(path: string): UnreadableFile {
+  return unreadable(path, `it nests more than ${MAX_NESTING} levels deep`);
+}
+
 /** Turns offsets into lines and columns, both counted from 1. */
 export class Lines {
   readonly #starts = [0];

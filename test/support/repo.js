@@ -112,7 +112,7 @@ export class Repo {
     const report = JSON.parse(result.stdout);
     const context = JSON.stringify([report.error, report.findings, report.notes], null, 1);
     for (const [kind, wanted] of Object.entries(verdicts))
-      expect(verdictsOf(report[kind]), context).toMatchObject(wanted);
+      expect(verdictsOf(report[kind]), context.slice(0, 600)).toMatchObject(wanted);
     const rules = (blocks) => report.findings.filter((finding) => finding.blocking === blocks).map(({ rule }) => rule);
     expect(rules(true), context).toEqual(expect.arrayContaining(blocking));
     expect(rules(false), context).toEqual(expect.arrayContaining(notices));

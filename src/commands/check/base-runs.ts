@@ -1,13 +1,22 @@
 import { BuildFailure } from "../../engine/copy.ts";
 import { type Lane, StartFailure } from "../../engine/lane.ts";
-import { type Usual, usualOf } from "../../engine/limits.ts";
+import type { Usual } from "../../engine/limits.ts";
 import { type Baseline, usualFor } from "../../engine/survey.ts";
 import type { World } from "../../engine/world.ts";
 import type { Outcome, TrialResult } from "../../runners/protocol.ts";
 import { keysOf, type RanTest } from "./ran.ts";
 
 /** The base runs beside the change, before anything is known of what its tests usually take. */
-const ASSUMED: Usual = { fuel: 10_000, ms: 100, totalMs: 0 };
+const ASSUMED: Usual = { fuel: 10_000, ms: 100, totalMs: 3000 };
+
+function atLeastAssumed(head: Baseline): Usual {
+  const { fuel, ms, totalMs } = usualFor(head);
+  return {
+    fuel: Math.max(fuel, ASSUMED.fuel),
+    ms: Math.max(ms, ASSUMED.ms),
+    totalMs: Math.max(totalMs, ASSUMED.totalMs),
+  };
+}
 
 /** A file's outcomes by test key. Empty if the file did not load. */
 export type Outcomes = Map<string, Outcome>;
@@ -45,7 +54,7 @@ export async function settleOutcomes(
 ): Promise<Outcomes> {
   if (!first) return new Map();
   const { file } = head;
-  const usual = usualOf([{ ...ASSUMED, hits: [] }, head.shared, ...head.outcomes]);
+  const usual = atLeastAssumed(head);
   const hung = [first.loadFailure, ...first.outcomes.map(({ failure }) => failure)].some(
     (failure) => failure?.cause === "hang",
   );
@@ -69,10 +78,7 @@ export async function settleOutcomes(
 
 /** Runs these tests again, and gives those that end another way. One that needs its neighbours is run with them. */
 export async function findUnsteady(world: World, head: Baseline, expected: readonly Outcome[]): Promise<Outcome[]> {
-  const usual = usualOf([
-    { ...ASSUMED, hits: [] },
-    { ...usualFor(head), hits: [] },
-  ]);
+  const usual = atLeastAssumed(head);
   const differing = async (
     lane: Lane,
     tests: readonly number[] | undefined,
@@ -96,6 +102,9 @@ export async function findUnsteady(world: World, head: Baseline, expected: reado
       expected.map(({ index }) => index),
       expected,
     );
-    return suspects.length > 0 ? differing(lane, undefined, suspects) : [];
+    // That was not the same run: they were alone, in a used process. Two that are the same settle it.
+    return suspects.length > 0
+      ? [...(await differing(lane, undefined, suspects)), ...(await differing(lane, undefined, suspects))]
+      : [];
   });
 }

@@ -1,5 +1,6 @@
 import { digest } from "../../support/hash.ts";
 import type { Outline, TextFile, Unit } from "../language.ts";
+import { MAX_NESTING, tooDeep } from "../text.ts";
 import { isDirective, nameOf } from "./functions.ts";
 import { FIND_PROBE } from "./prelude.ts";
 import {
@@ -86,7 +87,7 @@ export function outline(file: TextFile): Outline {
   const findNamed = (node: Node, ancestors: Node[]): void => {
     const name = isFunction(node) ? nameOf(node, ancestors, file.text)?.name : undefined;
     if (name !== undefined) named.set(node, name);
-    ancestors.push(node);
+    if (ancestors.push(node) > MAX_NESTING) throw tooDeep(file.path);
     for (const child of childrenOf(node)) findNamed(child, ancestors);
     ancestors.pop();
   };

@@ -1,7 +1,7 @@
 import { entryOf } from "../../support/collections.ts";
 import { Signal } from "../../support/signals.ts";
 import type { FunctionFacts, Mutation, Range, Site, SourceFacts, TextFile } from "../language.ts";
-import { MAX_NESTING, unreadable } from "../text.ts";
+import { MAX_NESTING, tooDeep } from "../text.ts";
 import { isDirective, isPresentation, isStub, isSuperCall, nameOf } from "./functions.ts";
 import { isLeftAlone, isLogging, keepsItsShape } from "./left-alone.ts";
 import { OPERATORS } from "./operators.ts";
@@ -45,7 +45,7 @@ class SiteFinder {
 
   visitChildren(parent: Node, scope: Scope): void {
     if (this.#ancestors.push(parent) > MAX_NESTING) {
-      throw unreadable(this.#file.path, `it nests more than ${MAX_NESTING} levels deep`);
+      throw tooDeep(this.#file.path);
     }
     for (const node of childrenOf(parent)) {
       if (!isLeftAlone(node, parent)) this.visitChildren(node, this.#visit(node, parent, scope));

@@ -1,7 +1,7 @@
 import { type Node, type ParserOptions, type Program, parseSync, visitorKeys } from "oxc-parser";
 import { digest } from "../../support/hash.ts";
 import type { Range, TextFile, Waiver } from "../language.ts";
-import { Lines, MAX_NESTING, unreadable } from "../text.ts";
+import { Lines, MAX_NESTING, tooDeep, unreadable } from "../text.ts";
 import { findWaivers } from "../waivers.ts";
 
 export type { Node };
@@ -31,12 +31,20 @@ function scriptsOf({ path, text }: TextFile): (Range & { lang: ParserOptions["la
   });
 }
 
+const TOKEN =
+  /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`]*`|\/\/.*|\/\*[\s\S]*?\*\/|([([{])|([)\]}])|([;,]|\w\r?\n\s*\w)|([-+*/%&|^?.!<>=])/g;
+/** Operators in a row; `===` counts for three. */
+const MAX_CHAIN = 10 * MAX_NESTING;
+
 /** The parser recurses on the native stack, so text that could overflow it is turned away first. */
 function refuseDeepNesting({ path, text }: TextFile): void {
-  let depth = 0;
-  for (const [bracket] of text.matchAll(/"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|[([{}\])]/g)) {
-    if (bracket.length === 1) depth = Math.max(0, depth + ("([{".includes(bracket) ? 1 : -1));
-    if (depth > MAX_NESTING) throw unreadable(path, `it nests more than ${MAX_NESTING} levels deep`);
+  const chains = [0];
+  for (const [, opens, closes, separates, joins] of text.matchAll(TOKEN)) {
+    const top = chains.length - 1;
+    if (opens) chains.push(0);
+    else if (closes && top > 0) chains.pop();
+    else if (separates || joins) chains[top] = joins ? (chains[top] as number) + 1 : 0;
+    if (top > MAX_NESTING || (chains[top] ?? 0) > MAX_CHAIN) throw tooDeep(path);
   }
 }
 

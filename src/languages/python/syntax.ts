@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import { Language, Parser, type TreeCursor } from "web-tree-sitter";
 import { digest } from "../../support/hash.ts";
 import type { Range, TextFile, Waiver } from "../language.ts";
-import { Lines, MAX_NESTING, unreadable } from "../text.ts";
+import { Lines, MAX_NESTING, tooDeep, unreadable } from "../text.ts";
 import { findWaivers } from "../waivers.ts";
 
 /** A plain copy of a tree-sitter node: reading the original crosses into WebAssembly on every access. */
@@ -31,7 +31,7 @@ export function parse(file: TextFile): Parsed {
   const lines = new Lines(text);
   const comments: Range[] = [];
   const copy = (cursor: TreeCursor, parent: Node | undefined, depth: number): Node => {
-    if (depth > MAX_NESTING) throw unreadable(path, `it nests more than ${MAX_NESTING} levels deep`);
+    if (depth > MAX_NESTING) throw tooDeep(path);
     const { nodeType: type, currentFieldName: field, startIndex: start, endIndex: end } = cursor;
     if (hasError && (type === "ERROR" || cursor.nodeIsMissing))
       throw unreadable(`${path}:${lines.lineAt(start)}`, "invalid syntax");

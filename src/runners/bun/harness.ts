@@ -4,7 +4,7 @@ import { basename, dirname, join, posix, resolve } from "node:path";
 import { withResolvers } from "../../support/promises.ts";
 import { Channel, settings } from "../inside/channel.ts";
 import { filesUnder } from "../inside/find-files.ts";
-import { Registry } from "../inside/registry.ts";
+import { type Defining, Registry, type Suite } from "../inside/registry.ts";
 import type { RunningTrial } from "../inside/running-trial.ts";
 import { type Harness, TrialLoop } from "../inside/trial-loop.ts";
 import { beginTest, facade, state, watchMatchers } from "./facade.ts";
@@ -31,6 +31,18 @@ function prepareFiles(): string[] {
     .map((file) => resolve(file));
 }
 
+/** Bun runs one `describe` function at a time, after the file has loaded. Under an AsyncLocalStorage, 1.3 misreads its callbacks. */
+function inTurn(): Defining {
+  let current: Suite | undefined;
+  return {
+    getStore: () => current,
+    run(suite, body) {
+      current = suite;
+      return body();
+    },
+  };
+}
+
 let mocksModules = false;
 real.mock.module = new Proxy(real.mock.module, {
   apply(target, self, args) {
@@ -49,7 +61,7 @@ async function run(trial: RunningTrial, registered: () => void): Promise<void> {
   const stored = join(dirname(trial.path), "__snapshots__", `${basename(trial.path)}.snap`);
   if (existsSync(stored)) cpSync(stored, join(settings.home, "__snapshots__", `${ENTRY_NAME}.snap`));
 
-  const registry = new Registry(trial);
+  const registry = new Registry(trial, inTurn());
   const { promise, resolve: finish } = withResolvers();
   state.registry = registry;
   real.beforeAll(() => registry.runRootHooks("before", []));
@@ -59,8 +71,7 @@ async function run(trial: RunningTrial, registered: () => void): Promise<void> {
     return registry.runRootHooks("beforeEach", []);
   });
   real.afterEach(() => {
-    if (registry.current?.state === "running")
-      registry.current.errors.push(new Error("Bun gave up on it: it timed out, or an error was not caught."));
+    registry.noteIfAbandoned();
     return registry.runRootHooks("afterEach", []);
   });
   await import(trial.path).catch((error) => trial.fail(error));

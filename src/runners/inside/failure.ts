@@ -8,6 +8,8 @@ const MATCHER_LIBRARY =
   /[\\/](@vitest[\\/](expect|snapshot)|chai[\w-]*|expect|expect\.js|should|sinon[\w-]*|jest-snapshot|@testing-library[\\/](dom|jest-dom)|supertest)[\\/]|node:(internal\/)?assert/;
 const TIMEOUT = /^(Test|Hook|test) timed out |Exceeded timeout of|^Timeout of \d+ms exceeded/;
 
+const HANG = "RedproofHang";
+
 interface Thrown {
   readonly name?: unknown;
   readonly code?: unknown;
@@ -36,7 +38,10 @@ export function marking<Fn extends (...args: never[]) => unknown>(matcher: Fn): 
 
 function isAssertion(error: Thrown): boolean {
   if (fromMatchers.has(error) || error.code === "ERR_ASSERTION" || "matcherResult" in error) return true;
-  if (("actual" in error && "expected" in error) || "showDiff" in error) return true;
+  // Vitest 2 gives every error these two, spelled out as text.
+  const compares =
+    "actual" in error && "expected" in error && !(error.actual === "undefined" && error.expected === "undefined");
+  if (compares || "showDiff" in error) return true;
   if (
     /^(Jest)?AssertionError$|^(AssertError|ExpectationError|TestingLibraryElementError|JestExtendError)$/.test(
       String(error.name),
@@ -55,7 +60,7 @@ export function failureOf(thrown: unknown): Failure {
   const error: Thrown = typeof thrown === "object" && thrown ? thrown : { message: String(thrown) };
   const text = stripVTControlCharacters(String(error.message ?? "").slice(0, 600)).trim();
   if (isAssertion(error)) return { cause: "assertion", message: text };
-  if (error instanceof Hang || TIMEOUT.test(text)) return { cause: "hang", message: text.split("\n")[0] ?? "" };
+  if (error.name === HANG || TIMEOUT.test(text)) return { cause: "hang", message: text.split("\n")[0] ?? "" };
   return { cause: "error", message: error.name ? `${String(error.name)}: ${text}` : text };
 }
 
@@ -64,4 +69,7 @@ export function worstOf(failures: readonly Failure[]): Failure | undefined {
   return failures.find(({ cause }) => cause === "assertion") ?? failures[0];
 }
 
-export class Hang extends Error {}
+/** Known by its name, since a runner may copy an error before it hands it back. */
+export class Hang extends Error {
+  override readonly name = HANG;
+}

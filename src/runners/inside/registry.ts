@@ -1,5 +1,8 @@
-import { AsyncLocalStorage } from "node:async_hooks";
+import { Hang } from "./failure.ts";
+import { now } from "./probe.ts";
 import type { RunningTrial } from "./running-trial.ts";
+
+const SHORTEST_TIMEOUT_MS = 1000;
 
 export type Body = (this: unknown, ...args: unknown[]) => unknown;
 export type HookKind = "before" | "after" | "beforeEach" | "afterEach";
@@ -23,6 +26,12 @@ export interface Case {
   state: "waiting" | "set-up" | "running" | "ran" | "skipped";
   /** What the runner knows of its outcome, once it is over. */
   verdict?: () => readonly unknown[] | "skip";
+}
+
+/** Knows whose `describe` function is running, as an AsyncLocalStorage would. */
+export interface Defining {
+  getStore(): Suite | undefined;
+  run(suite: Suite, body: () => unknown): unknown;
 }
 
 export interface Flags {
@@ -59,17 +68,18 @@ export class Registry {
   /** The runner cannot forget root hooks, so it is given one of each kind, which calls these. */
   readonly rootHooks: Record<HookKind, Body[]> = { before: [], after: [], beforeEach: [], afterEach: [] };
   readonly #trial: RunningTrial;
+  readonly #defining: Defining;
   readonly #names: string[] = [];
   readonly #skipped: number[] = [];
   #queue: Case[] = [];
   #hasFocus = false;
+  #begunAt = 0;
   #isLoaded = false;
   current: Case | undefined;
 
-  static readonly #defining = new AsyncLocalStorage<Suite>();
-
-  constructor(trial: RunningTrial) {
+  constructor(trial: RunningTrial, defining: Defining) {
     this.#trial = trial;
+    this.#defining = defining;
   }
 
   get isEmpty(): boolean {
@@ -78,7 +88,7 @@ export class Registry {
 
   /** The suite whose function is running. */
   get suite(): Suite {
-    const defining = Registry.#defining.getStore();
+    const defining = this.#defining.getStore();
     let top = defining;
     while (top?.parent) top = top.parent;
     return defining && top === this.root ? defining : this.root;
@@ -97,10 +107,11 @@ export class Registry {
     };
     parent.children.push(suite);
     this.#hasFocus ||= Boolean(only);
+    const defining = this.#defining;
     const fail = (error: unknown): void => this.#trial.fail(error);
     return function (...args) {
       try {
-        const result = Registry.#defining.run(suite, () => body?.apply(this, args));
+        const result = defining.run(suite, () => body?.apply(this, args));
         return result instanceof Promise ? result.catch(fail) : undefined;
       } catch (error) {
         return fail(error);
@@ -149,9 +160,14 @@ export class Registry {
     this.current = undefined;
     if (!test) return;
     const verdict = test.state === "skipped" ? "skip" : (test.verdict?.() ?? []);
-    if (test.state === "running" && verdict.length + test.errors.length === 0)
-      test.errors.push(new Error("The runner gave up on it: it timed out, or an error was not caught."));
+    if (verdict.length === 0) this.noteIfAbandoned(test);
     this.#trial.end(test.index, verdict === "skip" ? verdict : [...test.errors, ...verdict]);
+  }
+
+  /** The runner has moved on from a test. If its body is still running, it timed out or left an error uncaught. */
+  noteIfAbandoned(test = this.current): void {
+    if (test?.state !== "running" || test.errors.length > 0) return;
+    test.errors.push(now() - this.#begunAt > SHORTEST_TIMEOUT_MS ? new Hang("It timed out.") : new Error("An error was not caught."));
   }
 
   /** The runner is about to run the next test's hooks. */
@@ -164,6 +180,7 @@ export class Registry {
     test.state = this.#wants(test) ? "set-up" : "skipped";
     if (test.state === "skipped") return;
     this.#trial.begin(test.index);
+    this.#begunAt = now();
     for (let suite: Suite | undefined = test.suite; suite; suite = suite.parent) test.errors.push(...suite.errors);
   }
 

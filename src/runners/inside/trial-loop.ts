@@ -43,8 +43,11 @@ export function isProjectFile(path: string, root: string = settings.root): boole
   return native.startsWith(root + sep) && !native.includes(`${sep}node_modules${sep}`, root.length);
 }
 
-function resources(kind: RegExp): number {
-  return process.getActiveResourcesInfo().filter((name) => kind.test(name)).length;
+/** What is keeping the process alive. */
+function activity(): { timers: number; others: number; servers: number } {
+  const kinds = process.getActiveResourcesInfo();
+  const count = (kind: string): number => kinds.filter((each) => each === kind).length;
+  return { timers: count("Timeout"), others: kinds.length - count("Timeout"), servers: count("TCPServerWrap") };
 }
 
 /** Runs trials in this process, one after another. */
@@ -84,7 +87,7 @@ export class TrialLoop {
     }
     const leftovers = this.#leftovers.get(harness) as Leftovers;
     const startup = [...new Set([...probe.takeHits(), ...children.takeHits()])];
-    const [handles, servers] = [resources(/^(?!Timeout)/), resources(/^TCPServerWrap/)];
+    const before = activity();
     const cpu = process.cpuUsage();
 
     children.announce({ mutant: request.mutant, limits: request.limits });
@@ -95,10 +98,11 @@ export class TrialLoop {
       onLoaded: () => harness.reloadsDependencies || leftovers.keepAdditions(),
       isIdle() {
         const { soon, later } = leftovers.timers(FAR_OFF_MS);
+        const { timers, others } = activity();
         return (
           soon <= harness.ownTimers &&
-          resources(/^Timeout/) <= later + harness.ownTimers &&
-          resources(/^(?!Timeout)/) <= handles &&
+          timers <= before.timers + later + harness.ownTimers &&
+          others <= before.others &&
           !harness.isBusy?.()
         );
       },
@@ -136,7 +140,7 @@ export class TrialLoop {
       this.#weighed = { at: now(), bytes: process.memoryUsage.rss() };
     const { bytes } = this.#weighed;
     this.#retirementBytes ??= Math.max(MIN_RETIREMENT_BYTES, 1.5 * bytes);
-    const worn = isBroken || bytes > this.#retirementBytes || resources(/^TCPServerWrap/) > servers;
+    const worn = isBroken || bytes > this.#retirementBytes || activity().servers > before.servers;
     const { user, system } = process.cpuUsage(cpu);
     this.#channel.send({
       type: "done",

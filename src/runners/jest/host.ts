@@ -137,7 +137,7 @@ function stubFor(name: keyof typeof entryPoints): string {
 
 const OVERRIDDEN =
   /^(--(no-)?(watch(All|man)?|coverage|collect-?[cC]overage|bail|ci|run-?[iI]n-?[bB]and|force-?[eE]xit|passWithNoTests|detectOpenHandles|onlyChanged|updateSnapshot)|-[ibou])$/;
-const usual = withoutFlags(settings.args, OVERRIDDEN, /^(--(max-?[wW]orkers|runner|shard|changedSince)|-w)$/);
+const usual = withoutFlags(settings.args, OVERRIDDEN, /^(--(max-?[wW]orkers|runner|reporters|shard|changedSince)|-w)$/);
 const ours = [
   "--runInBand",
   "--ci",
@@ -147,7 +147,9 @@ const ours = [
   "--forceExit",
   `--runner=${stubFor("runner")}`,
 ];
-process.argv = [process.execPath, bin, ...usual, ...ours];
+// The usual reporter keeps timers going, which would hide that a test waits for nothing.
+const silence = `--reporters=${writeStub("jest-reporter.cjs", "module.exports = class {};")}`;
+process.argv = [process.execPath, bin, ...usual, ...ours, silence];
 
 // With no test file Jest never asks for a runner, and goes straight on to exit.
 const { exit } = process;

@@ -1,11 +1,12 @@
 // Runs trials through one long node:test run: each trial's tests join the same root, after the last one's.
+import { AsyncLocalStorage } from "node:async_hooks";
 import { readFileSync } from "node:fs";
 import Module from "node:module";
 import { basename, resolve } from "node:path";
 import type { TestContext } from "node:test";
 import { Channel, fromRoot, settings } from "../inside/channel.ts";
 import { NodeModules } from "../inside/node-modules.ts";
-import { Registry } from "../inside/registry.ts";
+import { Registry, type Suite } from "../inside/registry.ts";
 import type { RunningTrial } from "../inside/running-trial.ts";
 import { TrialLoop } from "../inside/trial-loop.ts";
 import facade, { real, state } from "./facade.ts";
@@ -21,6 +22,7 @@ const modules = new NodeModules({ "node:test": new URL("facade.js", import.meta.
 
 const channel = new Channel();
 const loop = new TrialLoop(channel);
+const defining = new AsyncLocalStorage<Suite>();
 let isolatedBecause: string | undefined;
 
 real.beforeEach(async (given) => {
@@ -40,7 +42,7 @@ real.afterEach((context) =>
 );
 
 async function run(trial: RunningTrial): Promise<void> {
-  const registry = new Registry(trial);
+  const registry = new Registry(trial, defining);
   const text = readFileSync(trial.path, "utf8");
   if (/\.snapshot\(|\bmock\.module\(/.test(text))
     isolatedBecause = `${fromRoot(trial.path)} uses snapshots or module mocks, which node:test keeps for the whole process`;
