@@ -38,6 +38,8 @@ interface Started {
 
 const NOTHING: Effort = { hits: [], fuel: 0, ms: 0 };
 const PORT_IN_USE = /EADDRINUSE|Address already in use/;
+/** Stack frames, and the probe's part in a line of Python with the carets under it. */
+const NOISE = /^\s+(at .*|\^+)$\n?|hasattr\(__import__.*?__rp__\(\d+\);? ?/gm;
 const MAX_IDLE_PACKAGES = 2;
 
 export function failuresOf({ outcomes, loadFailure, strayFailure }: TrialResult): Failure[] {
@@ -262,11 +264,7 @@ export class Lane {
     const ready = await worker.ready(mutant ? 60_000 : engine.runTimeoutMs);
     engine.throwIfStopped();
     if ("cause" in ready) {
-      const output = worker
-        .takeOutput()
-        .replaceAll(`${copy.root}/`, "")
-        .replace(/^\s+at .*\n?/gm, "")
-        .slice(-2000);
+      const output = worker.takeOutput().replaceAll(`${copy.root}/`, "").replace(NOISE, "").slice(-2000);
       if (triesLeft > 0 && PORT_IN_USE.test(output)) {
         engine.serialize("their global set-up listens on a fixed port", { oneWorker: true });
         // A trial holds its turn already.

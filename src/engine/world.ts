@@ -57,6 +57,13 @@ export class World {
     return [...new Set(lists.flat())].sort();
   }
 
+  /** Those of `files` that a runner would run. */
+  async runnable(files: readonly string[]): Promise<string[]> {
+    const wanted = new Set(files);
+    const owners = new Set(files.flatMap((file) => this.blueprint.project.ownerOf(file) ?? []));
+    return (await this.testFiles([...owners])).filter((file) => wanted.has(file));
+  }
+
   /** Ends the workers; they start again if another trial is asked for. */
   rest(): void {
     for (const lane of this.#idle) lane.endWorkers();

@@ -80,7 +80,7 @@ describe("the cache", () => {
     repo.write({
       "test/s.test.js": noting(
         "sign",
-        'if (sign(1) !== 1 && fs.existsSync(process.env.RUNS + ".stall")) await new Promise((resolve) => setTimeout(resolve, 60_000));',
+        'if (sign(1) !== 1 && fs.existsSync(process.env.RUNS + ".stall")) await new Promise((resolve) => setTimeout(resolve, 30_000));',
       ),
       "../runs.stall": "",
     });

@@ -24,6 +24,7 @@ const feature = (...body) => ({
     s.it("multiplies", ...body),
   ),
 });
+const pick = (value) => `const inner = () => ${value};\nexport const pick = (yes) => (yes ? inner() : 0);\n`;
 const gate = (runner, base, change, expected) =>
   repoWith(runner, { base, change }).expect(["gate", "ci", "--base", "main"], expected);
 
@@ -169,8 +170,35 @@ describe("passes", () => {
         "test/clamp.test.js": BASE["test/clamp.test.js"].replaceAll("clamp", "limit"),
       },
     ],
+    [
+      "a fix with its counterpart on another path",
+      {
+        "src/math.js": `${ADD}${CLAMP}${pick("1")}`,
+        "test/pick.test.js": s.file(
+          use("pick"),
+          s.it("new", s.eq("pick(true)", "1")),
+          s.it("old", s.eq("pick(false)", "0")),
+        ),
+      },
+      {
+        "src/math.js": `${ADD}${CLAMP}${pick("2")}`,
+        "test/old.test.js": s.file(use("pick"), s.it("was there", s.eq("pick(false)", "0"))),
+      },
+    ],
+    [
+      "a feature, and the first test of an old function",
+      {
+        "src/math.js": ADD + CLAMP + MULTIPLY + pick("1"),
+        "test/new.test.js": s.file(
+          use("multiply", "pick"),
+          s.it("multiplies", s.eq("multiply(2, 3)", "6")),
+          s.it("picks", s.eq("pick(true)", "1")),
+        ),
+      },
+      { "src/math.js": ADD + CLAMP + pick("1") },
+    ],
     ["a new feature with its test", feature(s.eq("math.multiply(2, 3)", "6"))],
-  ])("%s", (_, change) => {
-    gate("vitest", BASE, change, { exit: 0 });
+  ])("%s", (_, change, base = {}) => {
+    gate("vitest", { ...BASE, ...base }, change, { exit: 0 });
   });
 });

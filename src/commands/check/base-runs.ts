@@ -7,7 +7,7 @@ import type { Outcome, TrialResult } from "../../runners/protocol.ts";
 import { keysOf, type RanTest } from "./ran.ts";
 
 /** The base runs beside the change, before anything is known of what its tests usually take. */
-const ASSUMED: Usual = { fuel: 10_000, ms: 100, totalMs: 3000 };
+const ASSUMED: Usual = { fuel: 1000, ms: 100, totalMs: 3000 };
 
 function atLeastAssumed(head: Baseline): Usual {
   const { fuel, ms, totalMs } = usualFor(head);
@@ -28,9 +28,7 @@ function byKey({ outcomes }: TrialResult): Outcomes {
 /** Runs whole files in a world that may not even start: the new tests' settings can need new source. */
 export async function runFiles(world: World, files: readonly string[]): Promise<Map<string, TrialResult>> {
   try {
-    const owners = [...new Set(files.flatMap((file) => world.blueprint.project.ownerOf(file) ?? []))];
-    const listed = new Set(await world.testFiles(owners));
-    const runnable = files.filter((file) => listed.has(file));
+    const runnable = await world.runnable(files);
     const lanes = Math.ceil(world.engine.throttle.limit / 2);
     return new Map(
       await world.each(

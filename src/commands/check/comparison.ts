@@ -1,5 +1,6 @@
+import type { Engine } from "../../engine/engine.ts";
 import type { Change } from "../../git/change.ts";
-
+import { withPathsFrom } from "../../git/tree.ts";
 import { languageNameOf } from "../../languages/index.ts";
 import type { WrittenTest } from "../../languages/language.ts";
 import { isInside } from "../../project/packages.ts";
@@ -17,6 +18,7 @@ import {
   type ParsedTests,
   parseTests,
 } from "./changed-tests.ts";
+import { filesSwitchedOff } from "./settings.ts";
 
 /** All that can be told about a change without running anything. */
 export interface Comparison {
@@ -33,10 +35,8 @@ export interface Comparison {
   readonly dependencies: ReadonlySet<string>;
   /** The files whose tests get a verdict, if the runner lists them. Deleted ones are here too. */
   readonly testFiles: readonly string[];
-  /** Those of them that are here only because a helper that they import changed. */
-  readonly helperUsers: ReadonlySet<string>;
-  /** Whether the runner's settings changed, so that it may run other files than before. */
-  readonly hasNewSettings: boolean;
+  /** Those of them that are here because a helper that they import changed, or a setting switches their tests off. */
+  readonly bystanders: ReadonlySet<string>;
   readonly oldTests: ParsedTests;
   readonly newTests: ParsedTests;
   readonly ancestors: ReadonlyMap<WrittenTest, FiledTest>;
@@ -55,11 +55,12 @@ async function alteredHelpers(before: Project, after: Project, paths: readonly s
 }
 
 export async function compare(
+  engine: Engine,
   change: Change,
   before: Project,
-  after: Project,
   roles: ReadonlyMap<string, Role>,
 ): Promise<Comparison> {
+  const after = engine.project;
   const withRole = (...wanted: Role[]): string[] =>
     [...roles].filter(([, role]) => wanted.includes(role)).map(([path]) => path);
   const testSide = withRole("test", "support");
@@ -81,9 +82,14 @@ export async function compare(
     after,
     edited.filter((path) => editedBefore.get(path)?.facts.tests.length === 0),
   );
-  const helperUsers = new Set(importersOf(after, helpers).filter(isServed));
-  const testFiles = [...new Set([...edited, ...helperUsers])].sort();
-  const oldTests = new Map([...(await parseTests(before, [...helperUsers])), ...editedBefore]);
+  const switchedOff = await filesSwitchedOff(
+    engine,
+    after.at(withPathsFrom(change.head, change.base, testSide)),
+    testSide,
+  );
+  const bystanders = new Set([...importersOf(after, helpers).filter(isServed), ...switchedOff]);
+  const testFiles = [...new Set([...edited, ...bystanders])].sort();
+  const oldTests = new Map([...(await parseTests(before, [...bystanders])), ...editedBefore]);
   const newTests = await parseTests(after, testFiles);
 
   const codePaths = withRole("source", "aside");
@@ -98,23 +104,10 @@ export async function compare(
     code: await ChangedCode.between(before, after, codePaths),
     dependencies: changedDependencies(before.files, after.files, testSide.filter(isManifest)),
     testFiles,
-    helperUsers,
-    hasNewSettings: testSide.some(
-      (path) => isRunnerSetting(path) && settingsIn(before, path) !== settingsIn(after, path),
-    ),
+    bystanders,
     oldTests,
     newTests,
     ancestors: traceLineage(filedTests(oldTests), filedTests(newTests)),
     snapshotKeys,
   };
-}
-
-/** The part of a file that can tell a runner which tests to run. */
-function settingsIn({ files }: Project, path: string): string {
-  const text = files.text(path) ?? "";
-  if (path.endsWith("package.json"))
-    return String(text.match(/"(?:[\w:-]*test[\w:-]*)": *"[^\d^~].*|"(?:jest|mocha)": *\{[\s\S]*/g));
-  if (/\.(toml|cfg)$|tox\.ini$/.test(path) && !/(pytest|bunfig)\.toml$/.test(path))
-    return String(text.match(/^\[(?:tool.)?pytest.*(?:\r?\n(?!\[).*)*/gm));
-  return path.endsWith("conftest.py") ? String(/collect|skip|autouse/.test(text) && text) : text;
 }

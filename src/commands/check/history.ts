@@ -47,7 +47,7 @@ function pairRuns(now: readonly RanTest[], old: readonly RanTest[], hasSameRows:
 
 /** `old` holds the runs of the old tests, for the files that were run. */
 export function traceHistory(now: readonly RanTest[], old: readonly RanTest[], comparison: Comparison): History {
-  const { ancestors, snapshotKeys, helperUsers, before } = comparison;
+  const { ancestors, snapshotKeys, bystanders, before } = comparison;
   const ages = new Map<RanTest, Age>();
   const successors = new Map<RanTest, RanTest>();
   const oldRuns = groupBy(old, ({ written, file }) => written ?? file);
@@ -78,7 +78,7 @@ export function traceHistory(now: readonly RanTest[], old: readonly RanTest[], c
       const key = snapshotKeyOf(test.outcome.name);
       const hasNewSnapshot = snapshotKeys.get(test.file)?.some((each) => each === key || each.startsWith(`${key}:`));
       if (age !== "new" && hasNewSnapshot) age = "edited";
-      ages.set(test, age === "same" && helperUsers.has(test.file) ? "adjacent" : age);
+      ages.set(test, age === "same" && bystanders.has(test.file) ? "adjacent" : age);
     }
   }
   return { ages, successors };

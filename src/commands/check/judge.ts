@@ -18,10 +18,11 @@ import { filedTests, isStoredSnapshot } from "./changed-tests.ts";
 import { type Comparison, compare } from "./comparison.ts";
 import { traceHistory } from "./history.ts";
 import type { Checking } from "./index.ts";
-import { examineNewTests } from "./new-tests.ts";
+import { type Examined, examineNewTests } from "./new-tests.ts";
 import { examineOldTests } from "./old-tests.ts";
 import type { RanTest } from "./ran.ts";
 import { type Runs, runWorlds } from "./runs.ts";
+import { takeSecondLook } from "./second-look.ts";
 import { functionNames } from "./targets.ts";
 
 const TRAILER = "say why in a commit trailer, Redproof-Ignore: <reason>";
@@ -85,7 +86,7 @@ function unrunFiles(
   }
   for (const [file, { facts }] of newTests) {
     const first = facts.tests.find((written) => !ancestors.has(written));
-    const runner = after.ownerOf(file)?.runner.name ?? "No runner";
+    const runner = after.ownerOf(file)?.runner.name ?? "the runner";
     if (first && !files.includes(file))
       findings.push({
         rule: "not-run",
@@ -115,7 +116,7 @@ export async function judgeChange(
   options: Checking,
 ): Promise<Answer> {
   const { engine, project: after } = session;
-  const comparison = await compare(change, before, after, roles);
+  const comparison = await compare(engine, change, before, roles);
   const { code, oldTests, newTests, ancestors } = comparison;
   const strict = Boolean(options.strict || after.config.strict);
   const mayWaive = after.config.waivers !== false;
@@ -139,6 +140,17 @@ export async function judgeChange(
   const history = traceHistory(tests, old?.tests ?? [], comparison);
   const evidence = await examineNewTests({ comparison, policy, head, tests, ages: history.ages, base });
   base?.world.rest();
+  const withVerdict = (wanted: string): RanTest[] =>
+    [...evidence].filter(([, each]) => judgeTest(each, policy).verdict === wanted).map(([test]) => test);
+  const good = withVerdict("good");
+  const doubted = withVerdict("vacuous").filter(
+    (test) =>
+      evidence.get(test)?.base === "pass" && test.written?.assertions.some(({ subject }) => subject === "value"),
+  );
+  if (policy.hasChangedCode && good.length > 0 && doubted.length > 0) {
+    for (const [test, caught] of await takeSecondLook({ comparison, wide: await worlds.wide(), doubted, good }))
+      evidence.set(test, { ...(evidence.get(test) as Examined), caught });
+  }
   const rows = new Map<RanTest, TestRow>(
     [...evidence].map(([test, each]) => {
       const { file, key, outcome, written } = test;

@@ -34,6 +34,18 @@ function newNamesIn({ written }: RanTest, { code }: Comparison): string[] {
   return [...code.newNames].filter((name) => written?.mentions.has(name));
 }
 
+/** A test that looks for words in the changed source fails on the base whatever the code does. */
+function readsSource({ file, written }: RanTest, { codePaths, newTests }: Comparison): boolean {
+  const text = newTests.get(file)?.file.text ?? "";
+  const namesSource = codePaths.some((path) =>
+    text
+      .split("\n")
+      .some((line) => line.includes(posix.basename(path)) && !/\b(import|from|require)\b(?!\()/.test(line)),
+  );
+  const reads = (name: string): boolean => Boolean(written?.mentions.has(name));
+  return reads("getsource") || (namesSource && ["readFileSync", "readFile", "read_text", "open"].some(reads));
+}
+
 function isSensitive({ baseline, outcome }: RanTest): boolean {
   return baseline.sensitive.some(({ index }) => index === outcome.index);
 }
@@ -52,8 +64,10 @@ async function settleFile(
   const onBase = world
     ? await settleOutcomes(world, first, baseline, touched)
     : new Map(tests.map(({ key, outcome }) => [key, outcome]));
-  const statusOf = (test: RanTest): TestEvidence["base"] =>
-    baseStatusOf(onBase.get(test.key), newNamesIn(test, comparison));
+  const statusOf = (test: RanTest): TestEvidence["base"] => {
+    const status = baseStatusOf(onBase.get(test.key), newNamesIn(test, comparison));
+    return status === "fail" && readsSource(test, comparison) ? "missing" : status;
+  };
 
   const deciding = touched.filter((test) => test.outcome.status === "pass" && /^(fail|missing)$/.test(statusOf(test)));
   const red = deciding.filter((test) => statusOf(test) === "fail").map(({ key }) => onBase.get(key) as Outcome);
@@ -134,11 +148,13 @@ export async function examineNewTests(inquiry: Inquiry): Promise<Map<RanTest, Ex
       test,
       baseline: test.baseline,
       index: test.outcome.index,
-      mutants: (policy.hasChangedCode ? changed : anywhere).inOrder(test),
+      mutants: (policy.hasChangedCode ? changed : anywhere).inOrder(test, policy.hasChangedCode),
       counts: (outcome: Outcome) => failureCounts(outcome, test.written),
     }));
   const proofs = await prove(head.survey, candidates);
   const caught = new Map(candidates.map((candidate) => [candidate.test, proofs.get(candidate)]));
+
+  const isShownToFail = (test: RanTest): boolean => Boolean(caught.get(test)) || settled.get(test)?.base === "fail";
 
   return new Map(
     [...settled].map(([test, evidence]) => {
@@ -146,8 +162,13 @@ export async function examineNewTests(inquiry: Inquiry): Promise<Map<RanTest, Ex
       const own = anywhere.own(test);
       const isOpen = caught.has(test) && !proof;
       const newNames = newNamesIn(test, comparison);
-      const unjudgedBecause =
-        isOpen || isSensitive(test)
+      const twin =
+        isOpen && test.row
+          ? tests.find((other) => other.row === test.row && other.written !== test.written && isShownToFail(other))
+          : undefined;
+      const unjudgedBecause = twin
+        ? `its row is there for "${twin.outcome.name}", which shares the table`
+        : isOpen || isSensitive(test)
           ? whyUnjudged(test, [...own, ...anywhere.shared(test)], unmutable, inquiry)
           : undefined;
       const asserts = test.written?.assertions.some(({ subject }) => subject === "value") ?? true;

@@ -29,7 +29,7 @@ export interface Inquest {
 
 /** The old tests that the change removed, or altered in a way that could cost something. */
 function lossesOf({ comparison, oldRuns, history }: Inquest): Map<RanTest, Loss> {
-  const { ancestors, newTests, helperUsers, snapshotKeys } = comparison;
+  const { ancestors, newTests, bystanders, snapshotKeys } = comparison;
   const heirs = new Map(filedTests(newTests).map((test) => [ancestors.get(test.written)?.written, test]));
   const losses = new Map<RanTest, Loss>();
   for (const test of oldRuns) {
@@ -39,7 +39,7 @@ function lossesOf({ comparison, oldRuns, history }: Inquest): Map<RanTest, Loss>
     const hasNewSnapshot = run && snapshotKeys.has(file) && history.ages.get(run) === "edited";
     const keptItsRow = run?.row !== undefined && run.row === test.row;
     const isAltered =
-      helperUsers.has(file) ||
+      bystanders.has(file) ||
       hasNewSnapshot ||
       !old ||
       !successor ||
@@ -81,7 +81,8 @@ async function findDropped(losses: ReadonlyMap<RanTest, Loss>, inquest: Inquest)
     const standsIn = (other: RanTest): boolean =>
       (other.file === file || !after.files.has(file)) &&
       (reached.size === 0 || [...unitsOf(other)].some((unit) => reached.has(unit)));
-    return !good.some(standsIn);
+    const hasMovedRow = test.row !== undefined && good.some(({ row }) => row === test.row);
+    return !hasMovedRow && !good.some(standsIn);
   };
   const suspects = [...losses.keys()].filter(isDropped);
   if (suspects.length === 0) return [];

@@ -45,11 +45,15 @@ export class Targets {
     );
     const names =
       mutation.within?.name.split(".") ?? statements.findLast(({ start }) => start <= mutation.start)?.names ?? [];
-    return names.some((name) => written?.mentions.has(name));
+    // What a module exports as a whole is imported under any name.
+    return names.some((name) => written?.mentions.has(name) || (!mutation.within && /^(default|exports)$/.test(name)));
   }
 
-  /** Likeliest first: what the test names, and whole functions before small faults. */
-  inOrder(test: RanTest): Mutant[] {
+  /**
+   * Likeliest first: what the test names, and whole functions before small faults. Unless `isThorough`, code that
+   * runs on loading and that the test does not name is only emptied: a whole project has thousands of such mutants.
+   */
+  inOrder(test: RanTest, isThorough: boolean): Mutant[] {
     const rank = (mutant: Mutant): number =>
       Number(!mutant.mutation.empties) * 2 + Number(!this.isNamedBy(test, mutant));
     const sorted = (mutants: Mutant[]): Mutant[] =>
@@ -58,7 +62,7 @@ export class Targets {
     return [
       ...new Set([
         ...sorted([...this.own(test), ...(shared.get(true) ?? [])]),
-        ...sorted(shared.get(false) ?? []),
+        ...sorted(shared.get(false)?.filter(({ mutation }) => isThorough || mutation.empties) ?? []),
         ...this.earlier(test),
       ]),
     ];

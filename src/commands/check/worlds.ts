@@ -5,7 +5,6 @@ import { World } from "../../engine/world.ts";
 import { withPathsFrom } from "../../git/tree.ts";
 import { languageOf } from "../../languages/index.ts";
 import { UnreadableFile } from "../../languages/text.ts";
-import type { Package } from "../../project/packages.ts";
 import type { Project } from "../../project/project.ts";
 import { once } from "../../support/collections.ts";
 import type { ParsedTests } from "./changed-tests.ts";
@@ -59,11 +58,6 @@ export class Worlds {
     return { instrumenter, survey: new Survey(new World(this.#engine, instrumenter.blueprint())) };
   }
 
-  /** The packages that own these test files. */
-  static ownersOf(project: Project, files: readonly string[]): Package[] {
-    return [...new Set(files.flatMap((file) => project.ownerOf(file) ?? []))];
-  }
-
   /** The change, with mutants in its changed files only. */
   readonly narrow = once(async (): Promise<Stage> => {
     const { after, codePaths, newTests } = this.#comparison;
@@ -94,12 +88,12 @@ export class Worlds {
   });
 
   /** The new source, instrumented as in `head`, with the old tests. */
-  async oldTests(head: Stage, tests: ParsedTests): Promise<Stage> {
-    const { change, before, after, testSide } = this.#comparison;
+  async oldTests(head: Stage): Promise<Stage> {
+    const { change, before, after, testSide, oldTests } = this.#comparison;
     const project = after.at(withPathsFrom(change.head, change.base, testSide));
     const instrumenter = head.instrumenter.forTestsOf(project);
     await addPlaceholders(instrumenter, project, before, this.#comparison);
-    return this.#stage(instrumenter, tests);
+    return this.#stage(instrumenter, oldTests);
   }
 
   /** The base as it was. */

@@ -167,7 +167,9 @@ export class Registry {
   /** The runner has moved on from a test. If its body is still running, it timed out or left an error uncaught. */
   noteIfAbandoned(test = this.current): void {
     if (test?.state !== "running" || test.errors.length > 0) return;
-    test.errors.push(now() - this.#begunAt > SHORTEST_TIMEOUT_MS ? new Hang("It timed out.") : new Error("An error was not caught."));
+    test.errors.push(
+      now() - this.#begunAt > SHORTEST_TIMEOUT_MS ? new Hang("It timed out.") : new Error("An error was not caught."),
+    );
   }
 
   /** The runner is about to run the next test's hooks. */
