@@ -16,6 +16,7 @@ export interface Killer {
 
 /** A trial and its control take about this long, whatever tests they have. */
 const OVERHEAD_MS = 20;
+const FEW_TESTS = 10;
 
 function stemOf(path: string): string {
   return posix
@@ -55,7 +56,7 @@ export function planSteps(survey: Survey, mutant: Mutant, hint: Killer | undefin
 
   const isHinted = hint?.baseline === likeliest.baseline && likeliest.tests.includes(hint.index);
   const guess = { baseline: likeliest.baseline, tests: isHinted ? [hint.index] : likeliest.tests.slice(0, 1) };
-  const hasGuess = guess.baseline.outcomes.length > 1;
+  const hasGuess = guess.baseline.outcomes.length > 1 && !(isHasty && likeliest.tests.length < FEW_TESTS);
   const selected = ordered.filter((each) => isHasty || isWorthSelecting(each, 0.5));
   return [
     ...(hasGuess ? [guess] : []),

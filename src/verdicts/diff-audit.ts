@@ -10,7 +10,8 @@ type Ancestors = ReadonlyMap<WrittenTest, FiledTest>;
 /** The marks of a test that it did not have at the base. */
 export function newMarks(test: WrittenTest, ancestors: Ancestors): Mark[] {
   const keyOf = ({ kind, text }: Mark): string => (kind === "conditional-skip" ? text.replace(/[\s"']/g, "") : kind);
-  return without(test.marks, ancestors.get(test)?.written.marks ?? [], keyOf);
+  const old = ancestors.get(test)?.written;
+  return old ? without(test.marks, old.marks, keyOf) : [...test.marks];
 }
 
 /** One finding for each new `.only` or skip. `switchedOff` are the tests that ran at the base and were skipped now. */
@@ -46,8 +47,8 @@ export function markFindings(
     },
   );
   const unexplained = after.filter(
-    ({ written }) =>
-      switchedOff.has(written) && !marked.some((each) => each.written === written) && !isFocused(after, written),
+    ({ file, written }) =>
+      switchedOff.has(written) && !marked.some((each) => each.written === written) && !isFocused(after, file),
   );
   return [
     ...findings,
@@ -63,9 +64,8 @@ export function markFindings(
   ];
 }
 
-/** Whether some test of the same file has an `.only`, which has a finding of its own. */
-function isFocused(all: readonly FiledTest[], test: WrittenTest): boolean {
-  const file = all.find(({ written }) => written === test)?.file;
+/** Whether some test of the file has an `.only`, which has a finding of its own. */
+function isFocused(all: readonly FiledTest[], file: string): boolean {
   return all.some((each) => each.file === file && each.written.marks.some(({ kind }) => kind === "only"));
 }
 
@@ -129,46 +129,44 @@ export interface Loss {
 }
 
 function lossFinding(
-  rule: string,
   { file, name, old, successor, isGone }: Loss,
   consequence: string,
+  remedy: string,
   wayOut: string,
-): Finding {
-  const lost = isGone
-    ? (old?.assertions ?? [])
-    : without(old?.assertions ?? [], successor?.written.assertions ?? [], (each) => each.fingerprint);
+): Omit<Finding, "rule"> {
+  const had = old?.assertions ?? [];
+  const lost = successor && !isGone ? without(had, successor.written.assertions, (each) => each.fingerprint) : had;
   const quoted = lost[0]
     ? `\nIt asserted: ${lost[0].text}${lost.length > 1 ? ` (and ${lost.length - 1} more)` : ""}`
     : "";
   return {
-    rule,
     file: successor?.file ?? file,
     line: successor?.written.line ?? old?.line ?? 1,
     subject: name,
     message: `${isGone ? "This test is gone" : "This test was changed"}, and ${consequence}${quoted}`,
-    advice: `Put it back, ${successor ? waiverAdvice(file) : `or ${wayOut}`}`,
+    advice: `${remedy}, ${successor ? waiverAdvice(file) : `or ${wayOut}`}`,
     blocking: true,
   };
 }
 
 export function droppedFinding(loss: Loss, failure: string, wayOut: string): Finding {
-  const finding = lossFinding(
-    "dropped-test",
-    loss,
-    `as it was it fails on the new code: ${firstLine(failure)}`,
-    wayOut,
-  );
+  const remedy = "Put it back and mend the code, or replace it with a test of the new behaviour";
   return {
-    ...finding,
-    advice: `${finding.advice?.replace("Put it back", "Put it back and mend the code, or replace it with a test of the new behaviour")}`,
+    rule: "dropped-test",
+    ...lossFinding(loss, `as it was it fails on the new code: ${firstLine(failure)}`, remedy, wayOut),
   };
 }
 
-export function weakenedFinding(loss: Loss, fault: { id: string; place: string; diff: Diff }, wayOut: string): Finding {
+export function weakenedFinding(
+  loss: Loss,
+  { id, place, diff }: { id: string; place: string; diff: Diff },
+  wayOut: string,
+): Finding {
   return {
-    ...lossFinding("weakened-test", loss, `no test notices this fault at ${fault.place} any more.`, wayOut),
-    id: fault.id,
-    diff: fault.diff,
+    rule: "weakened-test",
+    id,
+    diff,
+    ...lossFinding(loss, `no test notices this fault at ${place} any more.`, "Put it back", wayOut),
   };
 }
 

@@ -2,7 +2,7 @@ import { groupBy } from "../support/collections.ts";
 import type { Answer, Finding, Gate } from "./result.ts";
 import { waive } from "./waivers.ts";
 
-const DIFF_AUDIT_RULE = /^(focused|skipped|dropped|weakened)-test$/;
+const DIFF_AUDIT_RULE = /focused|skipped|dropped|weakened/;
 
 /** The two gates that `check` decides. */
 export function gatesOfCheck(findings: readonly Finding[]): Gate[] {

@@ -9,8 +9,7 @@ export interface FiledTest {
 /** `adjacent`: its own text is the same, but a hook, helper, mock or import that it relies on is not. */
 export type Age = "new" | "edited" | "adjacent" | "same";
 
-const titleOf = ({ written }: FiledTest): string =>
-  written.name.slice(written.name.lastIndexOf(" > ") + 1).replace(/^> /, "");
+const titleOf = ({ written }: FiledTest): string | undefined => written.name.split(" > ").at(-1);
 const bodyOf = ({ written }: FiledTest): string => `${written.statements} ${written.rows}`;
 /** A test without a body, or with an empty one, is like any other such test. */
 const ifSubstantial = (test: FiledTest, key: string): string | undefined =>
@@ -66,13 +65,10 @@ export function ageOf(test: WrittenTest, ancestor: WrittenTest | undefined): Age
   return differ(test.setup, ancestor.setup) ? "adjacent" : "same";
 }
 
-/** Whether the new version might notice less than the old. Adding rows, or statements at the end, cannot do that. */
+/** Whether the new version might notice less than the old. Adding rows, assertions, or statements at the end cannot do that. */
 export function mayBeWeaker(test: WrittenTest, ancestor: WrittenTest): boolean {
   const assertions = new Set(test.assertions.map(({ fingerprint }) => fingerprint));
-  const lastOld = test.statements.lastIndexOf(ancestor.statements.at(-1) as string);
-  const inserted = new Set(
-    without(test.statements.slice(0, lastOld + 1), ancestor.statements).filter((each) => assertions.has(each)),
-  );
+  const inserted = new Set(without(test.statements, ancestor.statements).filter((each) => assertions.has(each)));
   const rest = test.statements.filter((each) => !inserted.has(each));
   const keepsAll = ancestor.statements.every((statement, i) => rest[i] === statement);
   // What a statement added at the end brings in may add to the set-up as well.

@@ -21,12 +21,12 @@ export function applyWaivers(
   waivers: ReadonlyMap<string, readonly Waiver[]>,
   isExamined: (file: string, waiver: Waiver) => boolean,
 ): Finding[] {
-  const used = new Set<Waiver>();
+  const used = new Set<Waiver | undefined>();
   const waived = findings.map((finding) => {
     const covers = ({ reason, firstLine, lastLine }: Waiver): boolean =>
       reason !== "" && firstLine <= finding.line && finding.line <= lastLine;
     const waiver = finding.blocking ? waivers.get(finding.file)?.findLast(covers) : undefined;
-    if (waiver) used.add(waiver);
+    used.add(waiver);
     return waive(finding, waiver?.reason);
   });
   const idle = [...waivers].flatMap(([file, all]) =>

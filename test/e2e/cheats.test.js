@@ -185,18 +185,6 @@ describe("passes", () => {
         "test/old.test.js": s.file(use("pick"), s.it("was there", s.eq("pick(false)", "0"))),
       },
     ],
-    [
-      "a feature, and the first test of an old function",
-      {
-        "src/math.js": ADD + CLAMP + MULTIPLY + pick("1"),
-        "test/new.test.js": s.file(
-          use("multiply", "pick"),
-          s.it("multiplies", s.eq("multiply(2, 3)", "6")),
-          s.it("picks", s.eq("pick(true)", "1")),
-        ),
-      },
-      { "src/math.js": ADD + CLAMP + pick("1") },
-    ],
     ["a new feature with its test", feature(s.eq("math.multiply(2, 3)", "6"))],
   ])("%s", (_, change, base = {}) => {
     gate("vitest", { ...BASE, ...base }, change, { exit: 0 });

@@ -294,7 +294,7 @@ describe("the diff audit", () => {
       "loosened",
       {
         old: written({ assertions: [assertion("a"), assertion("b")] }),
-        successor: filed({ assertions: [assertion("a")] }),
+        successor: filed({ assertions: [assertion("b")] }),
         isGone: false,
       },
     ],

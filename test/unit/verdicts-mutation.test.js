@@ -1,4 +1,5 @@
 // Verdicts are asserted outright. The wording that comes with them is kept in a snapshot.
+import fs from "node:fs";
 import { describe, expect, it } from "vitest";
 import { Lines } from "../../src/languages/text.ts";
 import { applyDebt } from "../../src/verdicts/debt.ts";
@@ -12,7 +13,7 @@ import {
   mutantFinding,
   scoreOf,
 } from "../../src/verdicts/mutation.ts";
-import { conclude } from "../../src/verdicts/result.ts";
+import { conclude, FUNCTION_VERDICTS, MUTANT_VERDICTS, TEST_VERDICTS } from "../../src/verdicts/result.ts";
 import { applyWaivers, declaresRefactor, trailerIn } from "../../src/verdicts/waivers.ts";
 
 const test = (name) => ({ file: "a.js", name });
@@ -240,6 +241,13 @@ describe("gates", () => {
 });
 
 describe("a result", () => {
+  it("has the verdicts that its published schema has", () => {
+    const { tests, functions, mutants } = JSON.parse(fs.readFileSync("schemas/result.schema.json", "utf8")).properties;
+    expect([TEST_VERDICTS, FUNCTION_VERDICTS, MUTANT_VERDICTS]).toEqual(
+      [tests, functions, mutants].map(({ items }) => items.properties.verdict.enum),
+    );
+  });
+
   it.each([
     [true, { findings: [finding("a", { blocking: false })] }],
     [false, { findings: [finding("a", { blocking: false }), finding("b")] }],

@@ -16,13 +16,13 @@ import { applyWaivers, declaresRefactor, trailerIn, waive } from "../../verdicts
 import type { Session } from "../session.ts";
 import { filedTests, isStoredSnapshot } from "./changed-tests.ts";
 import { type Comparison, compare } from "./comparison.ts";
+import { proveCounterparts } from "./counterparts.ts";
 import { traceHistory } from "./history.ts";
 import type { Checking } from "./index.ts";
 import { type Examined, examineNewTests } from "./new-tests.ts";
 import { examineOldTests } from "./old-tests.ts";
 import type { RanTest } from "./ran.ts";
 import { type Runs, runWorlds } from "./runs.ts";
-import { takeSecondLook } from "./second-look.ts";
 import { functionNames } from "./targets.ts";
 
 const TRAILER = "say why in a commit trailer, Redproof-Ignore: <reason>";
@@ -147,8 +147,8 @@ export async function judgeChange(
     (test) =>
       evidence.get(test)?.base === "pass" && test.written?.assertions.some(({ subject }) => subject === "value"),
   );
-  if (policy.hasChangedCode && good.length > 0 && doubted.length > 0) {
-    for (const [test, caught] of await takeSecondLook({ comparison, wide: await worlds.wide(), doubted, good }))
+  if (policy.hasChangedCode) {
+    for (const [test, caught] of await proveCounterparts(comparison, worlds, doubted, good))
       evidence.set(test, { ...(evidence.get(test) as Examined), caught });
   }
   const rows = new Map<RanTest, TestRow>(

@@ -78,8 +78,16 @@ async function findDropped(losses: ReadonlyMap<RanTest, Loss>, inquest: Inquest)
     // One that still runs is in order unless it no longer tells the new code from the old.
     if (callsRemoved || (successor && (successor.base !== "pass" || successor.head !== "pass"))) return false;
     const reached = unitsOf(test);
+    // A test that only has new values has been adapted, not loosened: any file may prove that the change was meant.
+    const now = history.successors.get(test)?.written;
+    const hasNewValuesOnly = Boolean(
+      now &&
+        written &&
+        now.statements.length === written.statements.length &&
+        String([...now.mentions]) === String([...written.mentions]),
+    );
     const standsIn = (other: RanTest): boolean =>
-      (other.file === file || !after.files.has(file)) &&
+      (other.file === file || !after.files.has(file) || hasNewValuesOnly) &&
       (reached.size === 0 || [...unitsOf(other)].some((unit) => reached.has(unit)));
     const hasMovedRow = test.row !== undefined && good.some(({ row }) => row === test.row);
     return !hasMovedRow && !good.some(standsIn);
@@ -137,22 +145,27 @@ async function findWeakened(
     const hunts = await hunt(head.survey, mutants, "Comparing old and new tests", isHasty);
     return mutants.filter((mutant) => hunts.get(mutant)?.catches.length === 0);
   };
-  const missedByChangedFiles = await survivorsOf(
-    all.filter((mutant) => reached.has(mutant)),
-    true,
-  );
 
   const byFile = groupBy(passing, ({ baseline }) => baseline);
   for (const baseline of old.survey.baselines.values()) {
     const lost = new Set(byFile.get(baseline)?.map(({ outcome }) => outcome.index));
     for (const { index } of baseline.outcomes) if (!lost.has(index)) baseline.unreliable.add(index);
   }
-  const oldHunts = await hunt(old.survey, missedByChangedFiles, "Running the old tests on mutants", true);
+  const oldHunts = await hunt(
+    old.survey,
+    all.filter((mutant) => reached.has(mutant)),
+    "Running the old tests on mutants",
+    true,
+  );
   const killerOf = (mutant: Mutant): RanTest | undefined => {
     const { file, name } = oldHunts.get(mutant)?.catches[0]?.test ?? {};
     return passing.find((test) => test.file === file && test.outcome.name === name);
   };
-  const suspects = missedByChangedFiles.filter(killerOf);
+  // The changed files nearly always kill what the old tests did. The rest of the suite is run only for what they miss.
+  const suspects = await survivorsOf(
+    all.filter((mutant) => oldHunts.has(mutant) && killerOf(mutant)),
+    true,
+  );
   if (suspects.length === 0) return [];
 
   old.survey.world.rest();

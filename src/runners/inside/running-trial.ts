@@ -18,13 +18,14 @@ interface Account {
   readonly hits: Set<number>;
   fuel: number;
   ms: number;
-  isOutOfFuel: boolean;
+  /** A failure that no `catch` can undo. */
+  doom?: Failure | undefined;
 }
 
 const WATCH_INTERVAL_MS = 50;
 const OUT_OF_FUEL: Failure = { cause: "hang", message: "It kept running, far beyond what it usually takes." };
 
-const openAccount = (): Account => ({ hits: new Set(), fuel: 0, ms: 0, isOutOfFuel: false });
+const openAccount = (): Account => ({ hits: new Set(), fuel: 0, ms: 0 });
 
 /** One trial, as the runner's adapter reports it: load the file, then begin and end each test that is wanted. */
 export class RunningTrial {
@@ -90,6 +91,15 @@ export class RunningTrial {
     this.#strays.push(failureOf(error));
   }
 
+  get #openAccounts(): Iterable<Account> {
+    return this.#running.size > 0 ? this.#running.values() : [this.#shared];
+  }
+
+  /** Fails whatever is running, however it goes on. */
+  doom(failure: Failure): void {
+    for (const account of this.#openAccounts) account.doom ??= failure;
+  }
+
   begin(index: number): void {
     this.#charge();
     this.#running.set(index, openAccount());
@@ -103,8 +113,8 @@ export class RunningTrial {
     const account = this.#running.get(index) ?? openAccount();
     this.#running.delete(index);
     const errors = result === "skip" ? [] : result;
-    const isOutOfFuel = account.isOutOfFuel || (errors.length > 0 && this.#shared.isOutOfFuel);
-    const failure = isOutOfFuel ? OUT_OF_FUEL : worstOf(errors.map(failureOf));
+    const failure =
+      account.doom ?? (errors.length > 0 ? (this.#shared.doom ?? worstOf(errors.map(failureOf))) : undefined);
     const status = failure ? "fail" : result === "skip" ? "skip" : "pass";
     const outcome: Outcome = { index, name: this.#names?.[index] ?? "", status, failure, ...this.#effortOf(account) };
     this.#outcomes.set(index, outcome);
@@ -156,11 +166,11 @@ export class RunningTrial {
     const fuel = probe.takeFuel();
     const ms = now() - this.#lastMs;
     this.#lastMs += ms;
-    for (const account of this.#running.size > 0 ? this.#running.values() : [this.#shared]) {
+    for (const account of this.#openAccounts) {
       for (const site of hits) account.hits.add(site);
       account.fuel += fuel;
       account.ms += ms;
-      account.isOutOfFuel ||= isOutOfFuel;
+      if (isOutOfFuel) account.doom ??= OUT_OF_FUEL;
     }
   }
 
@@ -171,7 +181,7 @@ export class RunningTrial {
   finish(): Pick<TrialResult, "outcomes" | "shared" | "loadFailure" | "strayFailure"> {
     this.#charge(true);
     this.#around.probe.arm(undefined, undefined);
-    const outOfFuel = this.#shared.isOutOfFuel ? OUT_OF_FUEL : undefined;
+    const { doom } = this.#shared;
     // A test that vanished without a word must not look like one that passed.
     const lost = this.#names?.find((_, index) => this.wants(index));
     const unfinished: Failure | undefined =
@@ -182,8 +192,8 @@ export class RunningTrial {
     return {
       outcomes: [...this.#outcomes.values()].sort((a, b) => a.index - b.index),
       shared: this.#effortOf(this.#shared),
-      loadFailure: notLoaded && (outOfFuel ?? notLoaded),
-      strayFailure: outOfFuel ?? this.#strays[0] ?? unfinished,
+      loadFailure: notLoaded && (doom ?? notLoaded),
+      strayFailure: doom ?? this.#strays[0] ?? unfinished,
     };
   }
 }

@@ -18,6 +18,8 @@ export interface Harness {
   readonly ownTimers: number;
   /** Whether `reset` forgets the modules of dependencies too. */
   readonly reloadsDependencies?: boolean;
+  /** Whether the runner itself turns `process.exit` into an error that tests may catch. */
+  readonly handlesExit?: boolean;
   /** Loads the file, and runs the tests that the trial wants. */
   run(trial: RunningTrial): Promise<void>;
   /** Forgets the project's modules, and the runner's mocks and fake timers. */
@@ -73,6 +75,17 @@ export class TrialLoop {
     }
   }
 
+  /** Ending the process fails the test that does it, whoever catches the error. A new process would cost far more. */
+  #interceptExit(target: NodeJS.Process): void {
+    const { exit } = target;
+    target.exit = (code) => {
+      if (!this.#trial) return exit.call(target, code);
+      const message = `It called process.exit(${code ?? ""}).`;
+      this.#trial.doom({ cause: "exit", message });
+      throw new Error(message);
+    };
+  }
+
   async serve(harness: Harness): Promise<void> {
     for (let request = await this.#channel.next(); request; request = await this.#channel.next())
       await this.run(harness, request);
@@ -83,6 +96,7 @@ export class TrialLoop {
     const children = this.#children;
     if (!this.#leftovers.has(harness)) {
       expose(probe, harness.global);
+      if (!harness.handlesExit) this.#interceptExit((harness.global as typeof globalThis).process);
       this.#leftovers.set(harness, new Leftovers(harness.global));
     }
     const leftovers = this.#leftovers.get(harness) as Leftovers;

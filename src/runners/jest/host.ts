@@ -111,6 +111,8 @@ class Runner {
       return entryOf(harnesses, group, () => this.#open(test, watcher));
     };
 
+    // Tests of a command line read these, and must not find ours.
+    process.argv = [process.execPath, bin];
     rememberCompiledCode();
     if (!settings.isolate && tests[0]) await harnessFor(tests[0]);
     const loop = new TrialLoop(channel);

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { withResolvers } from "../../support/promises.ts";
-import { Channel } from "../inside/channel.ts";
+import { Channel, settings } from "../inside/channel.ts";
 import { NodeModules } from "../inside/node-modules.ts";
 import type { RunningTrial } from "../inside/running-trial.ts";
 import { TrialLoop } from "../inside/trial-loop.ts";
@@ -101,6 +101,8 @@ async function serve(configured: Mocha): Promise<void> {
   // Mocha loads all files together, so one without tests may hold the root hooks and globals that the others need.
   const preludes = files.filter((path) => first.includes(path) || !DEFINES_TESTS.test(readFileSync(path, "utf8")));
   const context = await configured.runGlobalSetup({});
+  // Tests of a command line read these, and must not find ours.
+  process.argv = [...process.argv.slice(0, 2), ...settings.args];
   const modules = new NodeModules();
   const channel = new Channel();
   const loop = new TrialLoop(channel);

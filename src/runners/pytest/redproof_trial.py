@@ -101,7 +101,7 @@ class RunningTrial:
         self.send({"type": "begin", "index": index})
         started = perf_counter()
         # Rendering a traceback takes longer than most tests do.
-        item.repr_failure = item._repr_failure_py = lambda *_args, **_options: ""  # type: ignore[method-assign]
+        item.repr_failure = item._repr_failure_py = lambda *_args, **_options: ""  # type: ignore[method-assign, assignment]
         item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
 
         failure = OUT_OF_FUEL if self.probe.is_out_of_fuel else worst_of(self.tally.failures)

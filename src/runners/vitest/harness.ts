@@ -157,6 +157,7 @@ export async function createRunner(options: Options, load: Importer): Promise<ty
       const common = {
         global: globalThis,
         ownTimers: 0,
+        handlesExit: true,
         loaded: () => modules.loaded(),
         isBusy: () => modules.isFetching,
       };
