@@ -182,7 +182,10 @@ export class Hunter {
   async #take(lane: Lane, step: Step, mutated: Partial<Request>, isCareful: boolean): Promise<TrialResult | undefined> {
     const run = (): Promise<TrialResult> => lane.run({ ...this.#request(step, isCareful), ...mutated });
     const result = await run();
-    if (this.#catchesIn(result, step.baseline).length === 0) return result;
+    const found = this.#catchesIn(result, step.baseline);
+    if (found.length === 0) return result;
+    // A mere crash does not end this hunt, and the run of the whole file will show it again, with no control needed.
+    if (step.tests && !this.#isOver(found)) return undefined;
     if (!isCareful) return (await this.#control(lane, step, result)) ? result : undefined;
     if (await this.#passes(lane, step, true)) return result;
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import os
 import sys
@@ -125,6 +126,10 @@ class Server:
             session.config.hook.pytest_collection_modifyitems(session=session, config=session.config, items=items)
             failure = OUT_OF_FUEL if self.probe.is_out_of_fuel else self.errors[0] if self.errors else None
             self.collected[file] = (items, failure)
+            for item in items:
+                # pytest works this out from the source on first use, which would be once in every fork.
+                with contextlib.suppress(Exception):
+                    item.location  # noqa: B018
             # The collector would otherwise touch, and so copy, every page in each fork.
             gc.freeze()
         return self.collected[file]

@@ -151,5 +151,11 @@ def serve_one() -> None:
     sys.exit(1)
 
 
+def check_descriptor(file: Any) -> None:
+    os.fstat(file if isinstance(file, int) else file.fileno())
+
+
+# Nothing in a snapshot has to outlast a power cut, and waiting for the disk can be most of a test's time.
+os.fsync = check_descriptor  # type: ignore[assignment]
 prefer_source_layout()
 serve_with_forks() if CAN_FORK else serve_one()
