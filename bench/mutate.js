@@ -60,7 +60,7 @@ export async function benchMutate({ projects, tools: only }) {
     for (const tool of ["redproof", ...tools]) {
       const run = await measured(tool, name, files, only);
       if (tool === "redproof") ours = run;
-      if (!run) continue;
+      if (!run?.mutants.length) continue;
       const rate = ({ mutants, seconds }) => mutants.length / seconds;
       const compared =
         ours && !tool.startsWith("redproof")

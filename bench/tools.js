@@ -5,7 +5,7 @@ import { measure, redproof } from "./measure.js";
 import { built, npmInstall, PROJECTS, prepare, sh, writeFiles } from "./projects.js";
 
 const readJson = (dir, name) => JSON.parse(fs.readFileSync(path.join(dir, name), "utf8"));
-const keyOf = (file, line, column, replacement) => `${file}:${line}:${column}:${replacement?.replace(/\s/g, "")}`;
+const keyOf = (file, span, replacement) => `${file}:${span}:${replacement?.replace(/\s/g, "")}`;
 
 /** A peer gets a copy of the project, since it writes there. */
 function copyFor(tool, name, setUp) {
@@ -26,8 +26,8 @@ function fromStrykerSchema({ files }) {
   return Object.entries(files).flatMap(([file, { mutants }]) =>
     mutants
       .filter(({ status }) => /^(Killed|Timeout|Survived|RuntimeError)$/.test(status))
-      .map(({ status, location: { start }, replacement }) => ({
-        key: keyOf(file, start.line, start.column, replacement),
+      .map(({ status, location: { start, end }, replacement }) => ({
+        key: keyOf(file, [start.line, start.column, end.line, end.column], replacement),
         killed: status !== "Survived",
       })),
   );
@@ -42,7 +42,7 @@ export const TOOLS = {
     return {
       ...run,
       mutants: ran.map((each) => ({
-        key: keyOf(each.file, each.line, each.column, each.replacement),
+        key: keyOf(each.file, [each.line, each.column, each.endLine, each.endColumn], each.replacement),
         killed: each.verdict !== "survived",
       })),
     };

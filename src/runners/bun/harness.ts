@@ -51,6 +51,9 @@ real.mock.module = new Proxy(real.mock.module, {
   },
 });
 
+// While it waits for a test, Bun can sleep through an immediate callback until its next timer.
+setInterval(() => {}, 1);
+
 const channel = new Channel();
 const loop = new TrialLoop(channel);
 channel.ready(prepareFiles());

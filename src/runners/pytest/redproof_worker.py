@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 import importlib
+import importlib.machinery
 import importlib.util
 import json
 import os
@@ -12,14 +13,13 @@ import sys
 from typing import Any, BinaryIO, Callable, cast
 
 # Its own bytecode is not written into redproof's installation.
-writes_bytecode, sys.dont_write_bytecode = not sys.dont_write_bytecode, True
+sys.dont_write_bytecode = True
 
 import pytest  # noqa: E402
 from redproof_probe import attach  # noqa: E402
 from redproof_server import CAN_FORK, Server, fork, how_it_ended  # noqa: E402
 from redproof_trial import Json, empty_result  # noqa: E402
 
-sys.dont_write_bytecode = not writes_bytecode
 # As under `python -m pytest`.
 sys.path[0] = os.getcwd()
 settings = json.loads(os.environ["REDPROOF_WORKER"])
@@ -151,11 +151,33 @@ def serve_one() -> None:
     sys.exit(1)
 
 
+def cache_bytecode_in_snapshot() -> None:
+    """Rewriting a test file's assertions takes longer than running them. Nothing is written to the environment."""
+
+    def confine(owner: Any, name: str, path_index: int) -> None:
+        write = getattr(owner, name)
+        setattr(
+            owner,
+            name,
+            lambda *args, **options: (
+                str(args[path_index]).startswith(settings["root"])
+                and "site-packages" not in str(args[path_index])
+                and write(*args, **options)
+            ),
+        )
+
+    confine(importlib.machinery.SourceFileLoader, "set_data", 1)
+    # pytest writes no bytecode where it cannot make the folder.
+    confine(importlib.import_module("_pytest.assertion.rewrite"), "try_makedirs", 0)
+    sys.dont_write_bytecode = False
+
+
 def check_descriptor(file: Any) -> None:
     os.fstat(file if isinstance(file, int) else file.fileno())
 
 
 # Nothing in a snapshot has to outlast a power cut, and waiting for the disk can be most of a test's time.
 os.fsync = check_descriptor  # type: ignore[assignment]
+cache_bytecode_in_snapshot()
 prefer_source_layout()
 serve_with_forks() if CAN_FORK else serve_one()
