@@ -37,7 +37,7 @@ it.runIf(executablePath || process.env.CI)(
     await page.locator("tr.diff-new").waitFor();
     expect(await page.locator("tr.diff-new").innerText()).toMatch(/age > 18|&&/);
     expect(await page.locator("mte-file pre").innerText()).toContain(HOSTILE);
-    await page.locator("mutation-test-report-app").getByRole("link", { name: "Tests" }).click();
+    await page.locator("mutation-test-report-app").getByRole("tab", { name: "Tests" }).click();
     await page.getByRole("link", { name: "age.test.js" }).click();
     await page.getByText("onerror").last().waitFor();
     expect(surprises).toEqual([]);
