@@ -8,8 +8,8 @@ import { Recording } from "../gates/record.ts";
 import { locate, type Package } from "../project/packages.ts";
 import type { Project } from "../project/project.ts";
 import type { Observation } from "../runners/protocol.ts";
-import { pathWithin } from "../snapshot/dependencies.ts";
 import { UserError } from "../support/errors.ts";
+import { pathWithin } from "../support/paths.ts";
 import { type CommonOptions, openProject, openRepository } from "./session.ts";
 
 /** Arguments mean something to one runner only: that of the package where the command was given. */

@@ -7,8 +7,8 @@ import { splitLines } from "../languages/text.ts";
 import { Files } from "../project/files.ts";
 import { isInside } from "../project/packages.ts";
 import { matcher, type Project } from "../project/project.ts";
-import { pathWithin } from "../snapshot/dependencies.ts";
 import { UserError } from "../support/errors.ts";
+import { pathWithin } from "../support/paths.ts";
 
 export interface ScopeOptions {
   readonly cwd?: string | undefined;

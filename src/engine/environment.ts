@@ -1,7 +1,7 @@
 import { copyFileSync, existsSync, mkdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
-import { pathWithin } from "../snapshot/dependencies.ts";
+import { pathWithin } from "../support/paths.ts";
 
 /** What git tells a hook about the repository, and what would make a runner take itself for another's child. */
 const WITHHELD =

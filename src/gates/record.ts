@@ -1,11 +1,10 @@
 import { sep } from "node:path";
-import { parseTests } from "../commands/check/changed-tests.ts";
-import { writtenFor } from "../commands/check/ran.ts";
 import { Repository } from "../git/repository.ts";
 import { Project } from "../project/project.ts";
+import { parseTests, writtenFor } from "../project/written-tests.ts";
 import type { Observation } from "../runners/protocol.ts";
-import { pathWithin } from "../snapshot/dependencies.ts";
 import { occurrences } from "../support/collections.ts";
+import { pathWithin } from "../support/paths.ts";
 import { bodyOf, contentOf, Ledger, type Red } from "./ledger.ts";
 
 /** A test run in the checkout, from its start to its record in the ledger. */

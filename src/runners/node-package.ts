@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { basename, join } from "node:path";
 import { UserError } from "../support/errors.ts";
 import { digest } from "../support/hash.ts";
+import { foldersUpFrom } from "../support/paths.ts";
 import type { Command, Invocation, Place } from "./runner.ts";
 
 /** What runners that are npm packages have in common. */
@@ -14,10 +14,6 @@ export interface NodePackage {
 
 /** Files that package managers rewrite on every install. */
 const INSTALL_RECORDS = [".package-lock.json", ".modules.yaml", ".yarn-state.yml", ".yarn-integrity"];
-
-export function foldersUpFrom(dir: string): string[] {
-  return dirname(dir) === dir ? [dir] : [dir, ...foldersUpFrom(dirname(dir))];
-}
 
 export function findPackage(name: string, from: string): NodePackage | undefined {
   const found = foldersUpFrom(from)
@@ -99,10 +95,3 @@ export function firstPresent(
 }
 
 export const SCRIPT_EXTENSIONS = [".js", ".cjs", ".mjs", ".ts", ".cts", ".mts", ".json"];
-
-/** The path of a built file that stands beside `module`. */
-export function besides(module: string, name: string): string {
-  return fileURLToPath(new URL(name, module));
-}
-
-export const LOG_VARIABLE = "REDPROOF_LOG";

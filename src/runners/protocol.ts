@@ -121,6 +121,9 @@ export type Message =
   /** The process that ran the trial ended, and the worker lives on. */
   | { readonly type: "died"; readonly how: string };
 
+/** The environment variable that names the log of `redproof run`. */
+export const LOG_VARIABLE = "REDPROOF_LOG";
+
 /** One line of the log of `redproof run`. Without a name, the file failed outside any test. */
 export interface Observation {
   readonly file: string;

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, realpathSync, symlinkSync } from "node:fs";
-import { dirname, isAbsolute, join, relative, sep } from "node:path";
+import { dirname, join, sep } from "node:path";
+import { pathWithin } from "../support/paths.ts";
 
 /** Where runners and bundlers keep caches. A link to one would let them write into the checkout. */
 const CACHE = /^\.(cache|vite|vitest|tmp|redproof)/;
@@ -7,12 +8,6 @@ const CACHE = /^\.(cache|vite|vitest|tmp|redproof)/;
 export function link(target: string, path: string): void {
   // Junctions need no privilege on Windows; elsewhere the type is ignored.
   symlinkSync(target, path, "junction");
-}
-
-/** The path from `root` to a file that lies under it. */
-export function pathWithin(root: string, path: string): string | undefined {
-  const inner = relative(root, path);
-  return inner === ".." || inner.startsWith(`..${sep}`) || isAbsolute(inner) ? undefined : inner;
 }
 
 /**

@@ -2,7 +2,8 @@ import { appendFileSync, constants, copyFileSync, existsSync, mkdirSync, symlink
 import { dirname, join, resolve } from "node:path";
 import type { Repository } from "../git/repository.ts";
 import { Mode, type Tree } from "../git/tree.ts";
-import { link, linkModules, linkOuterModules, pathWithin } from "./dependencies.ts";
+import { pathWithin } from "../support/paths.ts";
+import { link, linkModules, linkOuterModules } from "./dependencies.ts";
 import { lendHistory } from "./history.ts";
 import type { Extras } from "./ignored.ts";
 

@@ -1,27 +1,9 @@
 import { posix } from "node:path";
-import { languageNameOf, languageOf } from "../../languages/index.ts";
-import type { TestFacts, TextFile } from "../../languages/language.ts";
-import { UnreadableFile } from "../../languages/text.ts";
+import { languageNameOf } from "../../languages/index.ts";
 import type { Project } from "../../project/project.ts";
+import type { ParsedTests } from "../../project/written-tests.ts";
 import { without } from "../../support/collections.ts";
 import type { FiledTest } from "../../verdicts/lineage.ts";
-
-export type ParsedTests = ReadonlyMap<string, { readonly file: TextFile; readonly facts: TestFacts }>;
-
-/** Parses those of `paths` that are test files. One that does not parse is left out: the runner will say why. */
-export async function parseTests(project: Project, paths: readonly string[]): Promise<ParsedTests> {
-  const parsed = new Map<string, { file: TextFile; facts: TestFacts }>();
-  project.files.preload(paths);
-  for (const path of paths.filter((each) => project.files.has(each) && languageNameOf(each))) {
-    try {
-      const file = project.files.code(path);
-      parsed.set(path, { file, facts: (await languageOf(path)).tests(file) });
-    } catch (error) {
-      if (!(error instanceof UnreadableFile)) throw error;
-    }
-  }
-  return parsed;
-}
 
 export function filedTests(parsed: ParsedTests): FiledTest[] {
   return [...parsed].flatMap(([file, { facts }]) => facts.tests.map((written) => ({ file, written })));

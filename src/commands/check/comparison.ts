@@ -6,18 +6,11 @@ import type { WrittenTest } from "../../languages/language.ts";
 import { isInside } from "../../project/packages.ts";
 import type { Project } from "../../project/project.ts";
 import { isManifest, isRunnerSetting, type Role } from "../../project/roles.ts";
+import { type ParsedTests, parseTests } from "../../project/written-tests.ts";
 import { type FiledTest, traceLineage } from "../../verdicts/lineage.ts";
 import { ChangedCode } from "./changed-code.ts";
 import { changedDependencies } from "./changed-dependencies.ts";
-import {
-  changedSnapshotKeys,
-  filedTests,
-  importersOf,
-  isStoredSnapshot,
-  ownerOfSnapshot,
-  type ParsedTests,
-  parseTests,
-} from "./changed-tests.ts";
+import { changedSnapshotKeys, filedTests, importersOf, isStoredSnapshot, ownerOfSnapshot } from "./changed-tests.ts";
 import { filesSwitchedOff } from "./settings.ts";
 
 /** All that can be told about a change without running anything. */

@@ -1,5 +1,6 @@
 import type { Baseline } from "../../engine/survey.ts";
 import type { WrittenTest } from "../../languages/language.ts";
+import { writtenFor } from "../../project/written-tests.ts";
 import type { Outcome } from "../../runners/protocol.ts";
 import { groupBy, occurrences } from "../../support/collections.ts";
 import type { Stage } from "./worlds.ts";
@@ -19,23 +20,6 @@ export interface RanTest {
 export function keysOf(outcomes: readonly Outcome[]): string[] {
   const seen = occurrences();
   return outcomes.map(({ name }) => `${seen(name)} ${name}`);
-}
-
-/** Whether a title as it is written can give this name when it runs. */
-function couldName({ name: written }: WrittenTest, name: string): boolean {
-  const computed = /\$\{.*?\}|%[a-z#$]|\$[\w.]+|["'`]\s*\+.*?(?:\+\s*["'`]|$)|[`"']/;
-  const parts = written.split(computed);
-  if (parts.length === 1) return name.startsWith(`${written}[`);
-  let at = 0;
-  return parts.every((part) => {
-    at = name.indexOf(part, at);
-    return at !== -1;
-  });
-}
-
-export function writtenFor(name: string, tests: readonly WrittenTest[], occurrence = 0): WrittenTest | undefined {
-  const exact = tests.filter((test) => test.name === name);
-  return exact[occurrence] ?? exact[0] ?? tests.find((test) => couldName(test, name));
 }
 
 export function ranTests({ instrumenter, survey }: Stage, file: string, written: readonly WrittenTest[]): RanTest[] {

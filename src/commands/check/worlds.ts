@@ -6,8 +6,8 @@ import { withPathsFrom } from "../../git/tree.ts";
 import { languageOf } from "../../languages/index.ts";
 import { UnreadableFile } from "../../languages/text.ts";
 import type { Project } from "../../project/project.ts";
+import type { ParsedTests } from "../../project/written-tests.ts";
 import { once } from "../../support/collections.ts";
-import type { ParsedTests } from "./changed-tests.ts";
 import type { Comparison } from "./comparison.ts";
 
 /** A world, with what its site numbers stand for and what has been run in it. */

@@ -1,8 +1,8 @@
 import { bodyOf, type LedgerRecord } from "../../gates/ledger.ts";
 import type { Project } from "../../project/project.ts";
+import { parseTests } from "../../project/written-tests.ts";
 import type { Answer, Finding, TestRow } from "../../verdicts/result.ts";
 import { applyWaivers, waive } from "../../verdicts/waivers.ts";
-import { parseTests } from "../check/changed-tests.ts";
 
 const ABOUT_REDS = /^(vacuous|guard|unproven-change)$/;
 

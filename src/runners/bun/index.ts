@@ -2,7 +2,9 @@ import { spawnSync } from "node:child_process";
 import { existsSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { UserError } from "../../support/errors.ts";
-import { besides, foldersUpFrom, LOG_VARIABLE, stampOfModules, unknownVersion, withoutFlags } from "../node-package.ts";
+import { besides, foldersUpFrom } from "../../support/paths.ts";
+import { stampOfModules, unknownVersion, withoutFlags } from "../node-package.ts";
+import { LOG_VARIABLE } from "../protocol.ts";
 import type { Place, Runner } from "../runner.ts";
 import { readReport } from "./report.ts";
 

@@ -1,6 +1,6 @@
 // Preloaded under `redproof run`: notes for each test whether it failed an assertion. See report.ts.
 import { appendFileSync } from "node:fs";
-import { LOG_VARIABLE } from "../node-package.ts";
+import { LOG_VARIABLE } from "../protocol.ts";
 import { real, wrapMatchers } from "./real.ts";
 
 let hasMatcherThrown = false;

@@ -6,7 +6,7 @@ import { types } from "node:util";
 import vm from "node:vm";
 import { entryOf } from "../../support/collections.ts";
 import { codeOf } from "../../support/errors.ts";
-import { foldersUpFrom } from "../node-package.ts";
+import { foldersUpFrom } from "../../support/paths.ts";
 import { fromRoot, settings } from "./channel.ts";
 import type { HookData } from "./resolve-hooks.ts";
 import { isProjectFile } from "./trial-loop.ts";

@@ -1,6 +1,6 @@
 import { appendFileSync } from "node:fs";
-import { LOG_VARIABLE } from "../node-package.ts";
 import type { Observation } from "../protocol.ts";
+import { LOG_VARIABLE } from "../protocol.ts";
 import { failureOf, worstOf } from "./failure.ts";
 
 export function observation(file: string, name: string | undefined, result: readonly unknown[] | "skip"): Observation {

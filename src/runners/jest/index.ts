@@ -1,8 +1,7 @@
+import { besides } from "../../support/paths.ts";
 import {
-  besides,
   firstPresent,
   invocationOf,
-  LOG_VARIABLE,
   nodeFor,
   requirePackage,
   SCRIPT_EXTENSIONS,
@@ -10,6 +9,7 @@ import {
   unknownVersion,
   withoutFlags,
 } from "../node-package.ts";
+import { LOG_VARIABLE } from "../protocol.ts";
 import type { Runner } from "../runner.ts";
 
 export const jest: Runner = {

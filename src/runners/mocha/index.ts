@@ -1,14 +1,14 @@
+import { besides } from "../../support/paths.ts";
 import {
-  besides,
   firstPresent,
   invocationOf,
-  LOG_VARIABLE,
   nodeFor,
   requirePackage,
   stampOfModules,
   unknownVersion,
   withoutFlags,
 } from "../node-package.ts";
+import { LOG_VARIABLE } from "../protocol.ts";
 import type { Runner } from "../runner.ts";
 
 export const MOCHA_VARIABLE = "REDPROOF_MOCHA";

@@ -1,7 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { basename } from "node:path";
 import { pathToFileURL } from "node:url";
-import { besides, LOG_VARIABLE, nodeFor, stampOfModules, unknownVersion, withoutFlags } from "../node-package.ts";
+import { besides } from "../../support/paths.ts";
+import { nodeFor, stampOfModules, unknownVersion, withoutFlags } from "../node-package.ts";
+import { LOG_VARIABLE } from "../protocol.ts";
 import type { Runner } from "../runner.ts";
 import { expandPatterns } from "./files.ts";
 

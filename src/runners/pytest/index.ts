@@ -3,7 +3,8 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { UserError } from "../../support/errors.ts";
 import { digest } from "../../support/hash.ts";
-import { besides, foldersUpFrom, LOG_VARIABLE } from "../node-package.ts";
+import { besides, foldersUpFrom } from "../../support/paths.ts";
+import { LOG_VARIABLE } from "../protocol.ts";
 import type { Place, Runner } from "../runner.ts";
 
 const SETTINGS: readonly [name: string, section: RegExp][] = [

@@ -1,0 +1,39 @@
+import { languageNameOf, languageOf } from "../languages/index.ts";
+import type { TestFacts, TextFile, WrittenTest } from "../languages/language.ts";
+import { UnreadableFile } from "../languages/text.ts";
+import type { Project } from "./project.ts";
+
+export type ParsedTests = ReadonlyMap<string, { readonly file: TextFile; readonly facts: TestFacts }>;
+
+/** Parses those of `paths` that are test files. One that does not parse is left out: the runner will say why. */
+export async function parseTests(project: Project, paths: readonly string[]): Promise<ParsedTests> {
+  const parsed = new Map<string, { file: TextFile; facts: TestFacts }>();
+  project.files.preload(paths);
+  for (const path of paths.filter((each) => project.files.has(each) && languageNameOf(each))) {
+    try {
+      const file = project.files.code(path);
+      parsed.set(path, { file, facts: (await languageOf(path)).tests(file) });
+    } catch (error) {
+      if (!(error instanceof UnreadableFile)) throw error;
+    }
+  }
+  return parsed;
+}
+
+/** Whether a title as it is written can give this name when it runs. */
+function couldName({ name: written }: WrittenTest, name: string): boolean {
+  const computed = /\$\{.*?\}|%[a-z#$]|\$[\w.]+|["'`]\s*\+.*?(?:\+\s*["'`]|$)|[`"']/;
+  const parts = written.split(computed);
+  if (parts.length === 1) return name.startsWith(`${written}[`);
+  let at = 0;
+  return parts.every((part) => {
+    at = name.indexOf(part, at);
+    return at !== -1;
+  });
+}
+
+/** The written test that a run of this name comes from. */
+export function writtenFor(name: string, tests: readonly WrittenTest[], occurrence = 0): WrittenTest | undefined {
+  const exact = tests.filter((test) => test.name === name);
+  return exact[occurrence] ?? exact[0] ?? tests.find((test) => couldName(test, name));
+}

@@ -1,0 +1,17 @@
+import { dirname, isAbsolute, relative, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+
+/** The path from `root` to a file that lies under it. */
+export function pathWithin(root: string, path: string): string | undefined {
+  const inner = relative(root, path);
+  return inner === ".." || inner.startsWith(`..${sep}`) || isAbsolute(inner) ? undefined : inner;
+}
+
+export function foldersUpFrom(dir: string): string[] {
+  return dirname(dir) === dir ? [dir] : [dir, ...foldersUpFrom(dirname(dir))];
+}
+
+/** The path of a built file that stands beside `module`. */
+export function besides(module: string, name: string): string {
+  return fileURLToPath(new URL(name, module));
+}
