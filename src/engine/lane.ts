@@ -260,7 +260,7 @@ export class Lane {
       const launch = installation.worker({ root, dir, home, env: inherited });
       return { ...launch, env: { ...inherited, ...launch.env, [SETTINGS_VARIABLE]: JSON.stringify(settings) } };
     };
-    const worker = new Worker(engine, dir, launchFor);
+    const worker = new Worker(engine, copy.root, dir, launchFor);
     const ready = await worker.ready(mutant ? 60_000 : engine.runTimeoutMs);
     engine.throwIfStopped();
     if ("cause" in ready) {

@@ -27,10 +27,14 @@ export class Worker {
   #socket: Socket | undefined;
   #ending: Failure | undefined;
   #listener: ((message: Message | undefined) => void) | undefined;
+  /** The copy's root and the checkout's. A title that holds a path must read the same in every world. */
+  readonly #roots: [string, string];
   readonly #release: () => void;
 
   /** `launchFor` is given the socket that the worker is to connect to. */
-  constructor(engine: Engine, cwd: string, launchFor: (socket: string) => Launch) {
+  constructor(engine: Engine, root: string, cwd: string, launchFor: (socket: string) => Launch) {
+    const inJson = (path: string): string => JSON.stringify(path).slice(1, -1);
+    this.#roots = [inJson(root), inJson(engine.project.files.repository.root)];
     const path = engine.scratch.freshPath();
     const address =
       process.platform === "win32" ? `\\\\.\\pipe\\${basename(engine.scratch.dir)}-${basename(path)}` : path;
@@ -86,7 +90,7 @@ export class Worker {
       .on("error", () => {})
       .on("line", (line) => {
         try {
-          this.#listener?.(JSON.parse(line));
+          this.#listener?.(JSON.parse(line.replaceAll(this.#roots[0], () => this.#roots[1])));
         } catch {
           this.end({ cause: "exit", message: "The process ended in the middle of a message." });
         }

@@ -8,6 +8,8 @@ export interface Language {
   tests(file: TextFile): TestFacts;
   /** Text to append to `old` (or to an empty file): a placeholder for each name that only `wanted` exports. */
   placeholders(old: TextFile | undefined, wanted: TextFile): string;
+  /** A file for the path `from` that gives whatever `to` exports. */
+  forward(from: string, to: TextFile): string;
 }
 
 export interface TextFile {
@@ -101,7 +103,7 @@ export interface WrittenTest {
   readonly statements: readonly string[];
   /** A fingerprint for each row of its tables. */
   readonly rows: readonly string[];
-  /** How many tables those rows come from. */
+  /** How many tables those rows come from; none where they are calls of a helper. */
   readonly tables: number;
   /** A fingerprint for each hook, mock, import and declaration that it relies on. */
   readonly setup: readonly string[];

@@ -3,6 +3,7 @@ import { languageNameOf } from "../languages/index.ts";
 import { entryOf } from "../support/collections.ts";
 import { folderOf, readManifest } from "./packages.ts";
 import type { Project } from "./project.ts";
+import { isRunnerSetting } from "./roles.ts";
 
 /** Code that finds files without naming them. */
 const FINDS_FILES =
@@ -57,6 +58,7 @@ export function affectedTests(project: Project, paths: readonly string[], testFi
       .flatMap((name) => mentioners.get(name) ?? [])
       .filter((user) => user !== path);
     for (const user of users) affected.add(user);
+    if (isRunnerSetting(path) && paths.includes(path)) return [...testFiles];
     if (tests.has(path) || !project.files.has(path)) continue;
     // Settings, set-up files and whatever no file names are loaded by the runner, for every test.
     const role = project.roleOf(path);

@@ -11,6 +11,9 @@ import { languageNameOf } from "../languages/index.ts";
 export type Role = "test" | "support" | "source" | "aside" | "data" | "prose";
 
 const TEST_NAME = /(^|\/)([^/]+[._-](test|spec)\.[^/.]+|test[-_][^/]+|tests?\.[^/.]+)$/;
+const CERTAIN_TEST_NAME = /\.(test|spec)\.\w+$|(^|\/)test[-_](util|helper|setup)[^/]*$/;
+const HAS_TESTS =
+  /^\s*((await )?(describe|it|test|suite)[.(]|(async )?def test|class \w*Test)|\bassert[.(]|^import (pytest|unittest)/m;
 const TEST_FOLDER = /(^|\/)(tests?|__tests?__|spec)\//;
 const SUPPORT_FOLDER = /(^|\/)(__(mocks|snapshots|fixtures)__|e2e|cypress|test[-_]?(data|utils|helpers))\//;
 const SUPPORT_NAME =
@@ -60,7 +63,8 @@ export interface RoleHints {
 export function conventionalRole(path: string, hints: RoleHints): Role {
   const isCode = languageNameOf(path) !== undefined;
   if (SUPPORT_NAME.test(path) && !TEST_NAME.test(path)) return "support";
-  if (isCode && TEST_NAME.test(path)) return "test";
+  // A name such as test.ts or ab_test.py can be source as well.
+  if (isCode && TEST_NAME.test(path) && (CERTAIN_TEST_NAME.test(path) || HAS_TESTS.test(hints.text()))) return "test";
   if (TEST_FOLDER.test(path)) return isCode ? "test" : "support";
   if (SUPPORT_FOLDER.test(path) || RUNNER_SETTINGS.test(path) || MANIFEST.test(path)) return "support";
   if (PROSE.test(path) || (!isCode && /^docs?\//.test(path))) return "prose";

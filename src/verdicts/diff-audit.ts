@@ -50,18 +50,20 @@ export function markFindings(
     ({ file, written }) =>
       switchedOff.has(written) && !marked.some((each) => each.written === written) && !isFocused(after, file),
   );
-  return [
-    ...findings,
-    ...unexplained.map(({ file, written: { line, name } }) => ({
-      rule: "skipped-test",
-      file,
-      line,
-      subject: name,
-      message: "It ran before, and is skipped now.",
-      advice: `Let it run, ${waiverAdvice(file)}`,
-      blocking: true,
-    })),
-  ];
+  return [...findings, ...unexplained.map(({ file, written }) => skippedAnew(file, written.line, written.name))];
+}
+
+/** A skip that no mark in the test's file explains. */
+export function skippedAnew(file: string, line: number, subject: string): Finding {
+  return {
+    rule: "skipped-test",
+    file,
+    line,
+    subject,
+    message: "It ran before, and is skipped now.",
+    advice: `Let it run, ${waiverAdvice(file)}`,
+    blocking: true,
+  };
 }
 
 /** Whether some test of the file has an `.only`, which has a finding of its own. */

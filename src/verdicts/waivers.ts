@@ -42,11 +42,9 @@ export function applyWaivers(
   return [...waived, ...idle];
 }
 
-/** The reason that a `Redproof-Ignore:` trailer gives. The line that `git revert` writes is one too. */
+/** The reason that a `Redproof-Ignore:` trailer gives. */
 export function trailerIn(messages: readonly string[]): string | undefined {
-  return messages
-    .map((message) => /^(?:Redproof-Ignore:[ \t]*|(?=This reverts commit ))(\S.*)/im.exec(message)?.[1])
-    .find(Boolean);
+  return messages.map((message) => /^Redproof-Ignore:[ \t]*(\S.*)/im.exec(message)?.[1]).find(Boolean);
 }
 
 export function declaresRefactor(messages: readonly string[]): boolean {

@@ -102,6 +102,14 @@ describe("changed code", () => {
     expect(String(await prints(path, before)) === String(await prints(path, after))).toBe(isSame);
   });
 
+  it("is forwarded to from where it was", async () => {
+    const forward = async (from, path, text) => (await languageOf(from)).forward(from, { path, text });
+    expect(await forward("a/x.js", "b/y.js", "export default 1")).toBe(
+      'export * from "./../b/y.js"; export { default } from "./../b/y.js";',
+    );
+    expect(await forward("src/p/x.py", "src/p/y/__init__.py", "")).toContain('import_module("p.y")');
+  });
+
   it("gets a placeholder for each new export", async () => {
     const added = async (path, old, text) =>
       (await languageOf(path)).placeholders({ path, text: old }, { path, text }).match(/missing\("\w+/g);

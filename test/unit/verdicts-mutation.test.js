@@ -133,7 +133,7 @@ describe("waivers", () => {
   it.each([
     [["fix", "x\n\nRedproof-Ignore: two words"], "two words"],
     [["redproof-ignore:x"], "x"],
-    [["Revert\n\nThis reverts commit abc."], "This reverts commit abc."],
+
     [["Redproof-Ignore: \nnext line", "see Redproof-Ignore: no"], undefined],
   ])("the trailer of %j is %s", (messages, reason) => expect(trailerIn(messages)).toBe(reason));
 

@@ -1,5 +1,5 @@
 import type { Mutant } from "../../engine/instrument.ts";
-import { languageOf } from "../../languages/index.ts";
+import { languageNameOf, languageOf } from "../../languages/index.ts";
 import type { Outline, Unit } from "../../languages/language.ts";
 import { UnreadableFile } from "../../languages/text.ts";
 import type { Project } from "../../project/project.ts";
@@ -17,6 +17,9 @@ export class ChangedCode {
   readonly units: readonly FiledUnit[];
   readonly newNames: ReadonlySet<string>;
   readonly removedNames: ReadonlySet<string>;
+  /** Where each deleted file went, if a new one exports all that it did. */
+  readonly moves = new Map<string, string>();
+  readonly #removed: readonly FiledUnit[];
   readonly #after: ReadonlyMap<string, readonly FiledUnit[]>;
   readonly #names: ReadonlySet<string>;
   readonly #changed: ReadonlySet<FiledUnit>;
@@ -37,6 +40,19 @@ export class ChangedCode {
     // Counted, since one class may gain a method whose name another already has.
     this.newNames = new Set(without(namesOf(after), namesOf(before)));
     this.removedNames = new Set(without(namesOf(before), namesOf(after)));
+    this.#removed = without(old, now, ({ fingerprint }) => fingerprint).filter(({ declares }) =>
+      declares.every((name) => this.removedNames.has(name)),
+    );
+
+    const added = [...after].filter(([path]) => !before.has(path));
+    for (const [from, { exports }] of [...before].filter(([path]) => !after.has(path))) {
+      const heirs = added.filter(
+        ([to, outline]) =>
+          languageNameOf(to) === languageNameOf(from) && without(exports, outline.exports).length === 0,
+      );
+      if (heirs.length === 1 && exports.length > 0 && !/\.(vue|svelte)$/.test(from))
+        this.moves.set(from, heirs[0]?.[0] as string);
+    }
   }
 
   static async between(before: Project, after: Project, paths: readonly string[]): Promise<ChangedCode> {
@@ -61,6 +77,13 @@ export class ChangedCode {
   /** Whether the changed files still declare or export this name. */
   hasName(name: string): boolean {
     return this.#names.has(name);
+  }
+
+  /** Whether a mutant of the base lies in code that has no successor. */
+  isRemoved({ source, mutation }: Mutant): boolean {
+    return this.#removed.some(
+      ({ file, start, end }) => file === source.path && start <= mutation.start && mutation.end <= end,
+    );
   }
 
   /** The changed unit that a mutant lies directly in, if it does. */

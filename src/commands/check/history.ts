@@ -59,6 +59,8 @@ export function traceHistory(now: readonly RanTest[], old: readonly RanTest[], c
     const hasSameRows = Boolean(written && ancestor && without(written.rows, ancestor.rows).length === 0);
     const predecessors = pairRuns(runs, earlier ?? [], hasSameRows && written?.rows.length === ancestor?.rows.length);
 
+    const names = new Set(runs.map(({ outcome }) => outcome.name));
+
     for (const test of runs) {
       const predecessor = predecessors.get(test);
       if (predecessor) successors.set(predecessor, test);
@@ -75,6 +77,8 @@ export function traceHistory(now: readonly RanTest[], old: readonly RanTest[], c
         // Without the row's own text, one that kept its name may still hold new values.
         else if (!test.row && age === "same") age = "adjacent";
       }
+      // Rows that are computed show only as runs that have joined the old ones.
+      if (earlier && !predecessor && earlier.every(({ outcome }) => names.has(outcome.name))) age = "new";
       const key = snapshotKeyOf(test.outcome.name);
       const hasNewSnapshot = snapshotKeys.get(test.file)?.some((each) => each === key || each.startsWith(`${key}:`));
       if (age !== "new" && hasNewSnapshot) age = "edited";

@@ -8,7 +8,7 @@ import { UserError } from "../../support/errors.ts";
 import { digest } from "../../support/hash.ts";
 import { firstLine } from "../../support/words.ts";
 import { changeFindings } from "../../verdicts/change.ts";
-import { loweredPromises, markFindings, netLosses, snapshotNotice } from "../../verdicts/diff-audit.ts";
+import { loweredPromises, markFindings, netLosses, skippedAnew, snapshotNotice } from "../../verdicts/diff-audit.ts";
 import { ageOf } from "../../verdicts/lineage.ts";
 import type { Answer, Finding, TestRow } from "../../verdicts/result.ts";
 import { judgeTest, type Policy, testFinding } from "../../verdicts/test.ts";
@@ -108,6 +108,14 @@ function isDeclaredRefactor({ change, code }: Comparison): boolean {
   );
 }
 
+/** The line by which `git revert` explains a file's loss, if only reverts touched that file. */
+function revertOf(file: string, { commits, committed, head }: Change): string | undefined {
+  const lines = commits
+    .filter(({ paths }) => paths.includes(file))
+    .map(({ message }) => /^This reverts commit .*/m.exec(message)?.[0]);
+  return lines.every(Boolean) && committed.get(file)?.oid === head.get(file)?.oid ? lines[0] : undefined;
+}
+
 export async function judgeChange(
   session: Session,
   change: Change,
@@ -203,11 +211,10 @@ export async function judgeChange(
     },
   );
 
-  const switchedOff = new Set(
-    [...history.successors].flatMap(
-      ([was, is]) => (was.outcome.status !== "skip" && is.outcome.status === "skip" && is.written) || [],
-    ),
+  const skipped = [...history.successors].flatMap(([was, is]) =>
+    was.outcome.status !== "skip" && is.outcome.status === "skip" ? is : [],
   );
+  const switchedOff = new Set(skipped.flatMap(({ written }) => written ?? []));
   const losses = [
     ...(old
       ? await examineOldTests({ comparison, worlds, head, old: old.stage, oldRuns: old.tests, history, rows, wayOut })
@@ -219,8 +226,9 @@ export async function judgeChange(
   const findings = [
     ...[...rows.values()].flatMap((row) => testFinding(row, policy, changedFunctions) ?? []),
     ...unrun.findings,
+    ...skipped.filter(({ written }) => !written).map(({ file, outcome }) => skippedAnew(file, 1, outcome.name)),
     ...markFindings(filedTests(newTests), ancestors, switchedOff),
-    ...losses.map((finding) => waive(finding, trailer)),
+    ...losses.map((finding) => waive(finding, trailer ?? (mayWaive ? revertOf(finding.file, change) : undefined))),
     ...comparison.testSide
       .filter((path) => isStoredSnapshot(path) && before.files.has(path) && after.files.has(path))
       .map(snapshotNotice),

@@ -1,7 +1,8 @@
 import { batchesOf, type Hunt, Hunter } from "../../engine/hunt.ts";
 import type { Mutant } from "../../engine/instrument.ts";
 import type { Survey } from "../../engine/survey.ts";
-import { groupBy } from "../../support/collections.ts";
+import type { WrittenTest } from "../../languages/language.ts";
+import { groupBy, without } from "../../support/collections.ts";
 import { Signal } from "../../support/signals.ts";
 import { droppedFinding, type Loss, weakenedFinding } from "../../verdicts/diff-audit.ts";
 import { mayBeWeaker } from "../../verdicts/lineage.ts";
@@ -14,6 +15,9 @@ import type { History } from "./history.ts";
 import { keysOf, type RanTest } from "./ran.ts";
 import { Targets } from "./targets.ts";
 import type { Stage, Worlds } from "./worlds.ts";
+
+/** A test through a whole application reaches thousands. What it alone guards lies in the code that few others run. */
+const MAX_MUTANTS_A_TEST = 120;
 
 export interface Inquest {
   readonly comparison: Comparison;
@@ -31,19 +35,25 @@ export interface Inquest {
 function lossesOf({ comparison, oldRuns, history }: Inquest): Map<RanTest, Loss> {
   const { ancestors, newTests, bystanders, snapshotKeys } = comparison;
   const heirs = new Map(filedTests(newTests).map((test) => [ancestors.get(test.written)?.written, test]));
+  const runsOf = groupBy(oldRuns, ({ written }) => written);
+  /** Where rows cannot be told apart: each that was taken out or edited is accounted for by a run that is gone or fails. */
+  const areLostRowsKnown = (old: WrittenTest | undefined, now: WrittenTest | undefined): boolean => {
+    const known = runsOf.get(old)?.filter((test) => test.outcome.failure || !history.successors.has(test)) ?? [];
+    return known.length >= without(old?.rows ?? [], now?.rows ?? []).length;
+  };
   const losses = new Map<RanTest, Loss>();
   for (const test of oldRuns) {
     const { file, written: old, outcome } = test;
     const run = history.successors.get(test);
     const successor = old && heirs.get(old);
     const hasNewSnapshot = run && snapshotKeys.has(file) && history.ages.get(run) === "edited";
-    const keptItsRow = run?.row !== undefined && run.row === test.row;
+    const rowOf = (each: RanTest): string | undefined => (run?.row && test.row ? each.row : each.outcome.row);
+    const keptItsRow =
+      run && (rowOf(run) === undefined ? areLostRowsKnown(old, successor?.written) : rowOf(run) === rowOf(test));
     const isAltered =
       bystanders.has(file) ||
       hasNewSnapshot ||
-      !old ||
-      !successor ||
-      mayBeWeaker(successor.written, keptItsRow ? { ...old, rows: [] } : old);
+      (old && (!successor || mayBeWeaker(successor.written, keptItsRow ? { ...old, rows: [] } : old)));
     // A test that is skipped now has a finding of its own.
     if (outcome.status === "skip" || run?.outcome.status === "skip" || (run && !isAltered)) continue;
     losses.set(test, { file, name: outcome.name, old, successor, isGone: !run });
@@ -95,14 +105,19 @@ async function findDropped(losses: ReadonlyMap<RanTest, Loss>, inquest: Inquest)
   const suspects = [...losses.keys()].filter(isDropped);
   if (suspects.length === 0) return [];
 
-  // A test that failed at the base already is no loss.
-  const original = await runFiles(worlds.original(), [...new Set(suspects.map(({ file }) => file))]);
-  const passedBefore = ({ file, key }: RanTest): boolean => {
-    const outcomes = original.get(file)?.outcomes ?? [];
-    return outcomes[keysOf(outcomes).indexOf(key)]?.status === "pass";
+  const { world, mutants } = await worlds.original();
+  const removed = new Set(mutants.filter((mutant) => code.isRemoved(mutant)).map(({ site }) => site));
+  const original = await runFiles(world, [...new Set(suspects.map(({ file }) => file))]);
+  const isLoss = (test: RanTest): boolean => {
+    const outcomes = original.get(test.file)?.outcomes ?? [];
+    const before = outcomes[keysOf(outcomes).indexOf(test.key)];
+    // A route or a command goes with its tests, which never named it.
+    const wentWithItsCode =
+      losses.get(test)?.isGone && unitsOf(test).size === 0 && before?.hits.some((site) => removed.has(site));
+    return before?.status === "pass" && !wentWithItsCode;
   };
   return suspects
-    .filter(passedBefore)
+    .filter(isLoss)
     .map((test) => droppedFinding(losses.get(test) as Loss, test.outcome.failure?.message ?? "", wayOut));
 }
 
@@ -133,12 +148,10 @@ async function findWeakened(
     passing.flatMap((test) => {
       const own = targets.own(test);
       // Of all that runs while a file loads, only what the test is about.
-      return [
-        ...own,
-        ...targets
-          .shared(test)
-          .filter((mutant) => targets.isNamedBy(test, mutant) || (own.length === 0 && mutant.mutation.empties)),
-      ];
+      const shared = targets
+        .shared(test)
+        .filter((mutant) => targets.isNamedBy(test, mutant) || (own.length === 0 && mutant.mutation.empties));
+      return targets.mostParticular([...own, ...shared], MAX_MUTANTS_A_TEST);
     }),
   );
   const survivorsOf = async (mutants: readonly Mutant[], isHasty: boolean): Promise<Mutant[]> => {

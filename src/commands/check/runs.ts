@@ -1,5 +1,5 @@
 import type { Engine } from "../../engine/engine.ts";
-import { once } from "../../support/collections.ts";
+import { once, without } from "../../support/collections.ts";
 import { newMarks } from "../../verdicts/diff-audit.ts";
 import { mayBeWeaker } from "../../verdicts/lineage.ts";
 import { runFiles } from "./base-runs.ts";
@@ -36,7 +36,13 @@ function filesAtRisk({ oldTests, newTests, ancestors, bystanders, snapshotKeys }
       snapshotKeys.has(file)
     );
   });
-  return [...new Set(atRisk.map(({ file }) => file))];
+  // A Python class can consist of inherited tests, which are written elsewhere.
+  const subclassesIn = (text = ""): string[] => text.match(/^(?:@.*\s+)*class \w+\(.+/gm) ?? [];
+  const lostSubclass = [...oldTests].filter(
+    ([path, { file }]) =>
+      path.endsWith(".py") && without(subclassesIn(file.text), subclassesIn(newTests.get(path)?.file.text)).length > 0,
+  );
+  return [...new Set([...atRisk.map(({ file }) => file), ...lostSubclass.map(([path]) => path)])];
 }
 
 export async function runWorlds(engine: Engine, comparison: Comparison, hasChangedCode: boolean): Promise<Runs> {

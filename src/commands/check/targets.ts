@@ -1,5 +1,5 @@
 import type { Mutant, Source } from "../../engine/instrument.ts";
-import { entryOf, groupBy } from "../../support/collections.ts";
+import { entryOf, groupBy, sum } from "../../support/collections.ts";
 import type { RanTest } from "./ran.ts";
 import type { Stage } from "./worlds.ts";
 
@@ -7,6 +7,7 @@ import type { Stage } from "./worlds.ts";
 export class Targets {
   readonly #stage: Stage;
   readonly #bySite: Map<number, Mutant[]>;
+  readonly #crowds = new Map<number, number>();
   readonly #statements = new Map<Source, { start: number; names: string[] }[]>();
 
   constructor(stage: Stage, mutants: readonly Mutant[]) {
@@ -33,6 +34,13 @@ export class Targets {
   earlier({ baseline, outcome }: RanTest): Mutant[] {
     const sites = new Set(baseline.outcomes.slice(0, outcome.index).flatMap(({ hits }) => hits));
     return this.#at(sites).filter(({ mutation }) => mutation.empties);
+  }
+
+  /** The `count` mutants that the fewest tests run. */
+  mostParticular(mutants: readonly Mutant[], count: number): Mutant[] {
+    const crowd = ({ site }: Mutant): number =>
+      entryOf(this.#crowds, site, () => sum(this.#stage.survey.reach(site), ({ tests }) => tests.length));
+    return mutants.toSorted((a, b) => crowd(a) - crowd(b) || a.site - b.site).slice(0, count);
   }
 
   /** Whether the test names the function, or the unindented statement, that a mutant is in. */

@@ -1,5 +1,5 @@
 import type { Engine } from "../../engine/engine.ts";
-import { Instrumenter } from "../../engine/instrument.ts";
+import { Instrumenter, type Mutant } from "../../engine/instrument.ts";
 import { Survey } from "../../engine/survey.ts";
 import { World } from "../../engine/world.ts";
 import { withPathsFrom } from "../../git/tree.ts";
@@ -92,10 +92,24 @@ export class Worlds {
     const { change, before, after, testSide, oldTests } = this.#comparison;
     const project = after.at(withPathsFrom(change.head, change.base, testSide));
     const instrumenter = head.instrumenter.forTestsOf(project);
-    await addPlaceholders(instrumenter, project, before, this.#comparison);
+    const { code, codePaths } = this.#comparison;
+    // The old tests of a file that moved are still tests of its code.
+    for (const [from, to] of code.moves)
+      instrumenter.append(from, (await languageOf(from)).forward(from, after.files.code(to)));
+    await addPlaceholders(instrumenter, project, before, {
+      ...this.#comparison,
+      codePaths: codePaths.filter((path) => !code.moves.has(path)),
+    });
     return this.#stage(instrumenter, oldTests);
   }
 
   /** The base as it was. */
-  readonly original = once((): World => new World(this.#engine, new Instrumenter(this.#comparison.before).blueprint()));
+  readonly original = once(async (): Promise<{ world: World; mutants: readonly Mutant[] }> => {
+    const { before, codePaths } = this.#comparison;
+    const instrumenter = await new Instrumenter(before).addSources(
+      codePaths.filter((path) => before.files.has(path)),
+      () => true,
+    );
+    return { world: new World(this.#engine, instrumenter.blueprint()), mutants: instrumenter.mutants };
+  });
 }

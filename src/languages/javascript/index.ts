@@ -1,6 +1,6 @@
 import type { Language } from "../language.ts";
-import { outline, placeholders } from "./outline.ts";
+import { forward, outline, placeholders } from "./outline.ts";
 import { source } from "./source.ts";
 import { tests } from "./tests.ts";
 
-export const javascript: Language = { name: "javascript", source, outline, tests, placeholders };
+export const javascript: Language = { name: "javascript", source, outline, tests, placeholders, forward };

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { digest } from "../../support/hash.ts";
 import type { Outline, TextFile, Unit } from "../language.ts";
 import { MAX_NESTING, tooDeep } from "../text.ts";
@@ -146,4 +147,11 @@ export function placeholders(old: TextFile | undefined, wanted: TextFile): strin
       lines.push(`module.exports[${JSON.stringify(name)}] = ${placeholder(name)};`);
   }
   return lines.join("\n;");
+}
+
+export function forward(from: string, to: TextFile): string {
+  const specifier = JSON.stringify(`./${posix.relative(posix.dirname(from), to.path)}`);
+  const names = statementsOf(parse(to)).flatMap(esExports);
+  if (names.length === 0) return `module.exports = require(${specifier});`;
+  return `export * from ${specifier};${names.includes("default") ? ` export { default } from ${specifier};` : ""}`;
 }

@@ -1,5 +1,4 @@
 import { entryOf, groupBy } from "../../support/collections.ts";
-import { digest } from "../../support/hash.ts";
 import { declarationsUsedBy } from "../dependencies.ts";
 import type { Assertion, Mark, TestFacts, TextFile, Wrapper, WrittenTest } from "../language.ts";
 import { insertion } from "../text.ts";
@@ -41,6 +40,8 @@ interface Context {
   readonly marks: readonly Mark[];
   /** The expressions that it is repeated over. */
   readonly tables: readonly Node[];
+  /** The calls of the helper that it is defined in. Each makes some of its runs. */
+  readonly calls: readonly Node[];
   readonly scopes: readonly Scope[];
 }
 
@@ -48,6 +49,8 @@ interface Scope {
   readonly declarations: Map<string, { node: Node }[]>;
   /** Hooks, mocks and whatever else runs for its effect. */
   readonly effects: readonly Node[];
+  /** For each statement that declares a function with tests in it, the statements that call that function. */
+  readonly callers: ReadonlyMap<Node, readonly Node[]>;
 }
 
 function kindOf(call: Call): "suite" | "test" | undefined {
@@ -60,6 +63,18 @@ function kindOf(call: Call): "suite" | "test" | undefined {
   const hasBody = call.arguments.some(isFunction);
   if (SUITE.test(name) || (SUITE_ALIAS.test(name) && hasBody)) return "suite";
   return TEST.test(name) || (TEST_ALIAS.test(name) && hasBody && call.arguments.length > 1) ? "test" : undefined;
+}
+
+/** The module that a statement does nothing but import or require. */
+function importedBy(node: Node): string | undefined {
+  if (node.type === "ImportDeclaration") return node.source.value;
+  const init =
+    node.type === "VariableDeclaration" && node.declarations.length === 1 ? node.declarations[0]?.init : undefined;
+  const [specifier] =
+    init?.type === "CallExpression" && init.callee.type === "Identifier" && init.callee.name === "require"
+      ? init.arguments
+      : [];
+  return specifier?.type === "Literal" ? String(specifier.value) : undefined;
 }
 
 /** The rows of a table that is written out; otherwise the expression is one row. */
@@ -109,6 +124,8 @@ class TestFinder {
       const table = loopedOver(node);
       if (table) inner = { ...context, tables: [...context.tables, table] };
     }
+    const calls = context.scopes.at(-1)?.callers.get(node);
+    if (calls) inner = { ...inner, calls: [...inner.calls, ...calls] };
     for (const child of childrenOf(node)) this.visit(child, inner);
   }
 
@@ -120,15 +137,24 @@ class TestFinder {
   }
 
   #scopeOf(statements: readonly Node[]): Scope {
-    const isRunnerImport = (node: Node): boolean =>
-      node.type === "ImportDeclaration" && RUNNER_MODULE.test(node.source.value);
+    const isRunnerImport = (node: Node): boolean => RUNNER_MODULE.test(importedBy(node) ?? "");
     const rest = statements.filter(
       (node) => !this.#hasTests(node) && !isTypeOnly(node) && !isDirective(node) && !isRunnerImport(node),
     );
+    const bare = rest.filter((node) => declaredNames(node).length === 0);
+    const helpers = statements.filter((node) => this.#hasTests(node) && declaredNames(node).length > 0);
+    const callers = new Map(
+      helpers.map((helper) => [
+        helper,
+        bare.filter((node) => declaredNames(helper).some((name) => this.#namesIn(node).has(name))),
+      ]),
+    );
+    const calls = new Set([...callers.values()].flat());
     const declared = rest.flatMap((node) => declaredNames(node).map((name) => ({ name, node })));
     return {
       declarations: groupBy(declared, ({ name }) => name),
-      effects: rest.filter((node) => declaredNames(node).length === 0),
+      effects: bare.filter((node) => !calls.has(node)),
+      callers,
     };
   }
 
@@ -146,29 +172,37 @@ class TestFinder {
       ],
       marks: [...context.marks, ...marksOfCall(call, this.#file)],
       tables: [...context.tables, ...tables],
+      calls: context.calls,
       scopes: context.scopes,
     };
   }
 
   readonly #namesIn = (node: Node): Set<string> =>
     entryOf(this.#names, node, () => {
-      const named = node.type === "ImportDeclaration" ? [] : descendants(node);
+      const named = importedBy(node) === undefined ? descendants(node) : [];
       return new Set(
         named.flatMap((inner) => (inner.type === "Identifier" || inner.type === "JSXIdentifier" ? inner.name : [])),
       );
     });
 
   readonly #fingerprint = (node: Node): string =>
-    entryOf(this.#fingerprints, node, () =>
-      node.type === "ImportDeclaration"
-        ? digest(node.source.value.replace(/(\/index)?(\.[cm]?[jt]sx?)?$/, ""))
-        : fingerprint(node),
+    entryOf(
+      this.#fingerprints,
+      node,
+      () => importedBy(node)?.replace(/(\/index)?(\.[cm]?[jt]sx?)?$/, "") ?? fingerprint(node),
     );
 
   readonly #assertionsIn = (node: Node): Assertion[] =>
     entryOf(this.#assertions, node, () => assertionsIn(node, this.#file, this.#imported));
 
-  #describe(call: Call, { titles, marks, tables, scopes }: Context): WrittenTest {
+  /** A call counts as a row, and so does each entry of a table that it is given. */
+  readonly #rowsOfCall = (node: Node): string[] => {
+    if (importedBy(node) !== undefined) return [this.#fingerprint(node)];
+    const rows = new Set(rowsIn(node));
+    return [fingerprint(node, (inner) => rows.has(inner)), ...[...rows].map(this.#fingerprint)];
+  };
+
+  #describe(call: Call, { titles, marks, tables, calls, scopes }: Context): WrittenTest {
     const { lines } = this.#file;
     const fn = call.arguments.findLast(isFunction);
     const body = fn?.body
@@ -184,6 +218,7 @@ class TestFinder {
     const usedBy = (roots: readonly Node[]): Node[] => declarationsUsedBy(roots, lookUp, this.#namesIn);
 
     const tableParts = [...tables, ...usedBy(tables)];
+    const callParts = [...calls, ...usedBy(calls)];
     const rows = tableParts.flatMap(rowsIn);
     const isRow = new Set(rows);
     const helpers = usedBy(body).filter((node) => !tableParts.includes(node));
@@ -205,19 +240,19 @@ class TestFinder {
       statements: statements.map((node) =>
         this.#fingerprint(node.type === "ExpressionStatement" ? node.expression : node),
       ),
-      rows: rows.map(this.#fingerprint),
-      tables: tableParts.filter((part) => rowsIn(part).length > 0).length,
+      rows: [...rows.map(this.#fingerprint), ...callParts.flatMap(this.#rowsOfCall)],
+      tables: calls.length > 0 ? 0 : tableParts.filter((part) => rowsIn(part).length > 0).length,
       setup: [
         ...[...new Set([...helpers, ...effects, ...usedBy(effects)])]
           .filter((node) => !tableParts.includes(node))
           .map(this.#fingerprint),
         ...tableParts.map((node) =>
-          node.type === "ImportDeclaration" ? this.#fingerprint(node) : fingerprint(node, (inner) => isRow.has(inner)),
+          importedBy(node) !== undefined ? this.#fingerprint(node) : fingerprint(node, (inner) => isRow.has(inner)),
         ),
       ],
       effects: effects.map(this.#fingerprint),
       assertions: [...body, ...helpers].flatMap(this.#assertionsIn),
-      mentions: new Set([...body, ...helpers, ...tableParts].flatMap((node) => [...this.#namesIn(node)])),
+      mentions: new Set([...body, ...helpers, ...tableParts, ...callParts].flatMap((node) => [...this.#namesIn(node)])),
       marks: [
         ...marks,
         ...[...(fn ? [fn] : []), ...hooks].flatMap((each) => marksInBody(each, this.#file)),
@@ -244,7 +279,8 @@ function loopedOver(node: Node): Node | undefined {
 export function tests(file: TextFile): TestFacts {
   const parsed = parse(file);
   const finder = new TestFinder(parsed);
-  for (const { program } of parsed.scripts) finder.visit(program, { titles: [], marks: [], tables: [], scopes: [] });
+  for (const { program } of parsed.scripts)
+    finder.visit(program, { titles: [], marks: [], tables: [], calls: [], scopes: [] });
   return {
     tests: finder.tests,
     prelude: preludeOf(parsed),

@@ -54,3 +54,8 @@ export function placeholders(old: TextFile | undefined, wanted: TextFile): strin
   const placeholders = names.map((name) => `globals().setdefault("${name}", __rp__.missing("${name}"))`);
   return ["", ...(names.length > 0 ? [FIND_PROBE, ...placeholders] : []), ""].join("\n");
 }
+
+export function forward(_from: string, to: TextFile): string {
+  const module = to.path.replace(/^(.*\/)?src\/|(\/__init__)?\.py$/g, "").replaceAll("/", ".");
+  return `import importlib, sys\nsys.modules[__name__] = importlib.import_module(${JSON.stringify(module)})\n`;
+}

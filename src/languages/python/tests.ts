@@ -52,7 +52,8 @@ function truthOf(node: Node | undefined): boolean | undefined {
 }
 
 function isInBranch(node: Node, root: Node): boolean {
-  for (let outer = node.parent; outer && outer !== root; outer = outer.parent) {
+  if (descendants(root).some(({ type, start }) => type === "return_statement" && start < node.start)) return true;
+  for (let outer = node.parent; outer && outer !== root.parent; outer = outer.parent) {
     if (
       outer.type === "if_statement"
         ? truthOf(field(outer, "condition")) !== true
@@ -140,12 +141,16 @@ class TestFinder {
     this.#file = file;
   }
 
-  visit(statements: readonly Node[], outer: Context): void {
+  /** A class relies on all that it inherits. */
+  visit(statements: readonly Node[], outer: Context, superclasses?: Node): void {
     const rest = statements.filter((statement) => !holdsTests(statement));
     const declared = rest.flatMap((node) => declaredNames(node).map((name) => ({ name, node })));
     const scopes = [
       ...outer.scopes,
-      { declarations: groupBy(declared, ({ name }) => name), effects: rest.filter(actsUnasked) },
+      {
+        declarations: groupBy(declared, ({ name }) => name),
+        effects: [...rest.filter(actsUnasked), ...(superclasses ? [superclasses] : [])],
+      },
     ];
     for (const statement of statements.filter(holdsTests)) {
       const node = definitionOf(statement);
@@ -155,7 +160,7 @@ class TestFinder {
         scopes,
       };
       if (isTest(statement)) this.tests.push(this.#describe(node, context));
-      else this.visit(innerStatements(node), context);
+      else this.visit(innerStatements(node), context, field(node, "superclasses"));
     }
   }
 

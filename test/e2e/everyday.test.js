@@ -1,0 +1,136 @@
+// Changes as real projects make them, each with its right answer.
+import { it } from "vitest";
+import { repoWith } from "../support/repo.js";
+import { RUNNERS } from "../support/runners.js";
+import { ADD, CLAMP, CLAMP_BUGGY, PY_ADD, PY_CLAMP, PY_CLAMP_BUGGY, use } from "../support/sample.js";
+
+const s = RUNNERS["node-test"].spell;
+const caps = (from, assertion = s.eq("clamp(9, 5)", "5")) =>
+  s.file(`import { clamp } from "../src/${from}";`, s.it("caps", assertion));
+const cases = (rows) =>
+  s.file(
+    use("clamp"),
+    "function check(n, want) {",
+    "it(`clamps ${n} in ${process.cwd()}`, () => assert.equal(clamp(n, 5), want));",
+    "}",
+    ...rows.map((row) => `check(${row});`),
+  );
+const routes = (...paths) =>
+  `const routes = {};\n${paths.map((path) => `Reflect.set(routes, "${path}", () => "${path}".length);\n`).join("")}export const get = (path) => routes[path]?.();\n`;
+const routeTests = (...paths) =>
+  s.file(use("get"), ...paths.map((path) => s.it(path, s.eq(`get("${path}")`, path.length))));
+const commonJs = (names, ...tests) =>
+  `const { test } = require("node:test");\nconst assert = require("node:assert");\nconst { ${names} } = require("../src/m.cjs");\n${tests.map(([call, want]) => `test("${call}", () => assert.equal(${call}, ${want}));\n`).join("")}`;
+const PY_TEST = "from calc import clamp\n\n\ndef test_caps():\n    assert clamp(9, 5) == 5\n";
+const checker = (body) =>
+  `from calc import add\n\n\nclass Base:\n    def same(self, a, b):\n        ${body}\n\n\nclass TestAdd(Base):\n    def test_adds(self):\n        self.same(add(2, 3), 5)\n`;
+const inherits = (mark) =>
+  `import pytest\nfrom contract import Contract\n\n\n${mark}class TestAdd(Contract):\n    pass\n`;
+const CONTRACT = {
+  "src/calc.py": PY_ADD,
+  "tests/contract.py":
+    "from calc import add\n\n\nclass Contract:\n    def test_adds(self):\n        assert add(2, 3) == 5\n",
+  "tests/test_add.py": inherits(""),
+};
+const fixtureRows = (rows) =>
+  `import pytest\nfrom calc import clamp\n\n\n@pytest.fixture(params=[${rows}])\ndef n(request):\n    return request.param\n\n\ndef test_small(n):\n    assert clamp(n, 5) == n\n`;
+
+it.each([
+  [
+    "a fix to source with a test-like name",
+    "node-test",
+    { "src/ab-test.js": CLAMP_BUGGY },
+    { "src/ab-test.js": CLAMP, "test/a.test.js": caps("ab-test.js") },
+    { exit: 0, tests: { caps: "good" } },
+  ],
+  [
+    "a new call of a helper that defines tests, with a path in its title",
+    "node-test",
+    { "src/math.js": CLAMP_BUGGY, "test/a.test.js": cases(["1, 1"]) },
+    { "src/math.js": CLAMP, "test/a.test.js": cases(["1, 1", "9, 5"]) },
+    { exit: 0 },
+  ],
+  [
+    "a route removed with its test",
+    "node-test",
+    { "src/math.js": routes("a", "old"), "test/a.test.js": routeTests("a", "old") },
+    { "src/math.js": routes("a"), "test/a.test.js": routeTests("a") },
+    { exit: 0 },
+  ],
+  [
+    "a test loosened while its source moves",
+    "node-test",
+    { "src/a.js": CLAMP, "test/a.test.js": caps("a.js") },
+    { "src/a.js": null, "src/b.js": CLAMP, "test/a.test.js": caps("b.js", s.truthy("clamp(9, 5)")) },
+    { exit: 1, blocking: ["weakened-test"] },
+  ],
+  [
+    "a broken test deleted beside a removed function, in CommonJS",
+    "node-test",
+    {
+      "src/m.cjs": "exports.two = () => 2;\nexports.old = () => 1;\n",
+      "test/a.test.cjs": commonJs("two, old", ["two()", 2], ["old()", 1]),
+    },
+    { "src/m.cjs": "exports.two = () => 3;\n", "test/a.test.cjs": commonJs("two") },
+    { exit: 1, blocking: ["dropped-test"] },
+  ],
+  [
+    "a runner that is not served",
+    "node-test",
+    { "package.json": '{ "scripts": { "test": "tap" } }', "src/math.js": ADD },
+    { "test/a.test.js": "" },
+    { exit: 2, error: /tap, which redproof does not serve/ },
+  ],
+  [
+    "a module that skips itself on another system",
+    "pytest",
+    { "src/calc.py": PY_CLAMP_BUGGY },
+    {
+      "src/calc.py": PY_CLAMP,
+      "tests/test_a.py": `import pytest, sys\n\nif sys.platform == "aix":\n    pytest.skip("no", allow_module_level=True)\n${PY_TEST}`,
+    },
+    { exit: 0, notices: ["skipped-test"] },
+  ],
+  [
+    "a base class that stops asserting",
+    "pytest",
+    { "src/calc.py": PY_ADD, "tests/test_a.py": checker("assert a == b") },
+    { "tests/test_a.py": checker("pass") },
+    { exit: 1, blocking: ["weakened-test"] },
+  ],
+  [
+    "inherited tests that are skipped",
+    "pytest",
+    CONTRACT,
+    { "tests/test_add.py": inherits("@pytest.mark.skip\n") },
+    { exit: 1, blocking: ["skipped-test"] },
+  ],
+  [
+    "inherited tests that are deleted",
+    "pytest",
+    CONTRACT,
+    { "tests/test_add.py": null },
+    { exit: 1, blocking: ["weakened-test"] },
+  ],
+  [
+    "a fixture's new row that misses the bug",
+    "pytest",
+    { "src/calc.py": PY_CLAMP_BUGGY, "tests/test_a.py": fixtureRows("1") },
+    { "src/calc.py": PY_CLAMP, "tests/test_a.py": fixtureRows("1, 2") },
+    { exit: 1, blocking: ["unproven-change"] },
+  ],
+])("%s", (_, runner, base, change, expected) => {
+  repoWith(runner, { base, change }).expect(["check", "main"], expected);
+});
+
+it("a revert takes its own tests along, and excuses nothing else", () => {
+  const repo = repoWith("node-test", {
+    base: { "src/math.js": CLAMP_BUGGY, "src/b.js": CLAMP, "test/b.test.js": caps("b.js") },
+    change: { "src/math.js": CLAMP, "test/a.test.js": caps("math.js") },
+  });
+  repo.git("branch", "-f", "main");
+  repo.git("revert", "--no-edit", "HEAD");
+  repo.expect(["check", "main"], { exit: 0, notices: ["dropped-test"] });
+  repo.commit({ "test/b.test.js": null });
+  repo.expect(["check", "main"], { exit: 1, blocking: ["weakened-test"] });
+});
