@@ -1,4 +1,5 @@
-import { resolve } from "node:path";
+import { statSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { Cache } from "../engine/cache.ts";
 import { type Engine, type EngineOptions, withEngine } from "../engine/engine.ts";
 import type { Survey } from "../engine/survey.ts";
@@ -53,6 +54,7 @@ export class Session {
   /** A hash of all that tests run on, outside the tree: dependencies, ignored files and the runtime. */
   surroundings(packages: readonly Package[]): string {
     const { copied, linked } = this.engine.extras();
+    const { root } = this.project.files.repository;
     return digest(
       packages.map((each) => [
         each.dir,
@@ -60,7 +62,7 @@ export class Session {
         this.engine.installationOf(each).stamp,
       ]),
       copied,
-      linked,
+      linked.map((path) => [path, statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs]),
     );
   }
 

@@ -1,17 +1,20 @@
 import { spawn } from "node:child_process";
-import { once } from "node:events";
+import { once as event } from "node:events";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { languageNameOf } from "../languages/index.ts";
+import { FIND_PROBE } from "../languages/javascript/prelude.ts";
 import { PROBE_HOME } from "../languages/text.ts";
 import type { Project } from "../project/project.ts";
 import type { Switch } from "../runners/protocol.ts";
 import { writeSnapshot } from "../snapshot/snapshot.ts";
+import { once } from "../support/collections.ts";
 import { UserError } from "../support/errors.ts";
 import { Signal } from "../support/signals.ts";
 import type { Engine } from "./engine.ts";
 import { pathWithBinaries, snapshotEnvironment } from "./environment.ts";
+import { Litter } from "./litter.ts";
 import { killGroup, MARKER_VARIABLE } from "./processes.ts";
 
 /** What a world holds: a state of the project, and instrumented text in place of some of its files. */
@@ -30,6 +33,8 @@ export class Copy {
   readonly home: string;
   readonly root: string;
   readonly env: Readonly<Record<string, string>>;
+  /** Watches the project's folders, from the first time that it is asked for. */
+  readonly litter: () => Litter;
   readonly #engine: Engine;
 
   constructor(engine: Engine, blueprint: Blueprint) {
@@ -40,6 +45,12 @@ export class Copy {
     this.home = join(base, "probe");
     this.root = join(base, "w", basename(repository.root) || "root");
     this.env = { ...snapshotEnvironment(base, repository.root, this.root), [MARKER_VARIABLE]: engine.scratch.dir };
+
+    this.litter = once(() => {
+      const paths = [...blueprint.project.files.tree.keys(), ...engine.extras().copied.map(({ path }) => path)];
+      const folders = new Set([".", ...paths.map((path) => dirname(path))]);
+      return new Litter([...folders].map((folder) => join(this.root, folder)));
+    });
 
     const home = JSON.stringify(this.home);
     mkdirSync(this.home);
@@ -57,7 +68,7 @@ export class Copy {
     const overlay = new Map(
       [...blueprint.overlay].map(([path, text]) => [path, text.replaceAll(PROBE_HOME, () => home)]),
     );
-    const alarm = `\n;globalThis.__redproof && globalThis.__redproof.hit(${Signal.staleBuild});\n`;
+    const alarm = `\n;${FIND_PROBE.replaceAll(PROBE_HOME, () => home)}.hit(${Signal.staleBuild});\n`;
     const tamperWithBuild = (path: string): string | false =>
       !build && (languageNameOf(path) === "javascript" && /js$/.test(path) ? alarm : "");
     writeSnapshot(repository, this.root, {
@@ -98,7 +109,7 @@ export class Copy {
       stream.on("data", (text) => (output = (output + text).slice(-4000)));
     const forget = scratch.track(child.pid ?? 0);
     const timer = setTimeout(killGroup, runTimeoutMs, child.pid ?? 0);
-    const [code] = await once(child, "close");
+    const [code] = await event(child, "close");
     clearTimeout(timer);
     forget();
     if (code === 0) return;

@@ -1,5 +1,6 @@
+import { languageNameOf } from "../languages/index.ts";
 import { applyMutation } from "../languages/text.ts";
-import type { Failure, TrialResult } from "../runners/protocol.ts";
+import type { Effort, Failure, TrialResult } from "../runners/protocol.ts";
 import { chunks, entryOf, groupBy, sum } from "../support/collections.ts";
 import type { Mutant } from "./instrument.ts";
 import type { Lane, Request } from "./lane.ts";
@@ -59,6 +60,11 @@ export function testsOf(reach: readonly Reach[]): TestRef[] {
 }
 
 const BATCH_SIZE = 24;
+/** A test that takes this long can pass its runner's time limit on a busy machine, whatever the mutant does. */
+const SLOW_TEST_MS = 250;
+/** A worker cannot tell the globals that such source adds on loading from a dependency's, and keeps them. */
+const SETS_GLOBALS =
+  /\b(globalThis|global|window|self|(Object|Array)\.prototype)(\.\w+|\[.*\]) *(\?\?|\|\|)?=[^=]|(assign|definePropert\w+)\((globalThis|global|window)\b/;
 
 /**
  * Neighbouring mutants go to one lane together, where the last killer is tried first. The split depends on the source
@@ -115,6 +121,7 @@ export class Hunter {
       else if (lane.isWorn) lane.renew();
       for (const [each, first] of unconfirmed) {
         const needsRedoing = first.isDoubtful || (!isSound && first.hunt.catches.length > 0);
+        if (first.isDoubtful && this.#meetsLitter(each)) await lane.discard();
         const { hunt, grounds } = needsRedoing ? await this.#pursue(lane, each, first.killer, true) : first;
         report(each, hunt, grounds);
       }
@@ -181,7 +188,9 @@ export class Hunter {
   /** One step under a mutant. Nothing is returned if its tests fail without the mutant too. */
   async #take(lane: Lane, step: Step, mutated: Partial<Request>, isCareful: boolean): Promise<TrialResult | undefined> {
     const run = (): Promise<TrialResult> => lane.run({ ...this.#request(step, isCareful), ...mutated });
-    const result = await run();
+    let result = await run();
+    const isSlow = (index: number): boolean => (step.baseline.outcomes[index]?.ms ?? 0) > SLOW_TEST_MS;
+    if (result.outcomes.some(({ index, failure }) => failure?.cause === "hang" && isSlow(index))) result = await run();
     const found = this.#catchesIn(result, step.baseline);
     if (found.length === 0) return result;
     // A mere crash does not end this hunt, and the run of the whole file will show it again, with no control needed.
@@ -245,8 +254,17 @@ export class Hunter {
       hunt: { catches, reachedBy },
       grounds: { decisive, sites },
       killer,
-      isDoubtful: catches.length === 0 && !hasRun,
+      isDoubtful: catches.length === 0 && (!hasRun || this.#meetsLitter(mutant) || this.#setsGlobals(mutant)),
     };
+  }
+
+  #meetsLitter({ site }: Mutant): boolean {
+    return this.#survey.reach(site).some(({ baseline }) => baseline.litters);
+  }
+
+  #setsGlobals({ site, source }: Mutant): boolean {
+    const runsOnLoading = this.#survey.reach(site).some(({ baseline }) => baseline.shared.hits.includes(site));
+    return runsOnLoading && languageNameOf(source.path) === "javascript" && SETS_GLOBALS.test(source.text);
   }
 
   /** A whole file failed with no mutant on, in a clean copy. If running alone does not cure that, its failing tests stop counting. */
@@ -269,17 +287,22 @@ export class Hunter {
   /** For tests that cannot bear instrumented code, the mutation is made in the file itself. */
   async #byHand(lane: Lane, mutant: Mutant, hunt: Hunt): Promise<Hunt> {
     const catches = [...hunt.catches];
+    const reachedBy = [...hunt.reachedBy];
     await lane.withEdit(mutant.source, applyMutation(mutant.source.text, mutant.mutation), async () => {
       for (const baseline of this.#sensitiveTo(mutant)) {
         const { file, sensitive } = baseline;
         const usual = { fuel: 0, ms: 1000, totalMs: sum(sensitive, ({ ms }) => ms) + usualFor(baseline).totalMs };
-        const { outcomes } = await lane.run({ file, fresh: true, usual });
+        const { outcomes, loadFailure } = await lane.run({ file, fresh: true, usual });
+        if (loadFailure) catches.push({ test: { file, name: "" }, failure: { ...loadFailure, cause: "error" } });
+        const reaches = ({ hits }: Effort = baseline.shared): boolean => hits.includes(mutant.site);
+        for (const { index, name } of sensitive)
+          if (reaches() || reaches(baseline.outcomes[index])) reachedBy.push({ file, name });
         for (const { index, name, failure } of outcomes) {
           if (failure && sensitive.some((test) => test.index === index))
             catches.push({ test: { file, name }, failure });
         }
       }
     });
-    return { ...hunt, catches };
+    return { catches, reachedBy: catches.length > 0 ? [] : reachedBy };
   }
 }

@@ -131,7 +131,8 @@ export class Lane {
     const result = await this.#engine.throttle.run(() => this.#settle(request));
     const clash = wasParallel && failuresOf(result).some(({ message }) => PORT_IN_USE.test(message));
     if (!clash) return result;
-    this.#engine.serialize("they listen on a fixed port");
+    this.#engine.serialize("they listen on a fixed port", { oneWorker: true });
+    this.endWorkers();
     return this.run({ ...request, fresh: true });
   }
 

@@ -11,6 +11,8 @@ export interface Baseline extends TrialResult {
   readonly file: string;
   /** It passes in a process of its own, but not after other trials. */
   needsFresh: boolean;
+  /** It leaves files in the project, and may later find them there whether or not the code wrote them. */
+  readonly litters: boolean;
   /** Tests that pass only on code that is not instrumented, such as those that read it as text. */
   readonly sensitive: readonly Outcome[];
   /** Tests that failed in one run and passed in an identical one. */
@@ -37,6 +39,8 @@ export function usualFor({ shared, outcomes }: TrialResult, tests?: readonly num
   // The first load of a file includes compiling it, which says nothing of how long its tests wait.
   return { ...usual, fuel: Math.max(usual.fuel, shared.fuel), totalMs: usual.totalMs + shared.ms };
 }
+
+const skipsIn = ({ outcomes }: TrialResult): number => outcomes.filter(({ status }) => status === "skip").length;
 
 /** The reach map of a world: one recorded run of each test file. */
 export class Survey {
@@ -72,7 +76,10 @@ export class Survey {
 
   async #record(lane: Lane, file: string): Promise<Baseline> {
     const wasPristine = lane.isPristineFor(file);
+    const litter = (await lane.copy()).litter();
+    litter.hasGrown();
     let result = await lane.run({ file, record: true });
+    const litters = litter.hasGrown();
     const flaky = new Set<number>();
     const startup = [...result.startup];
     let needsFresh = false;
@@ -85,6 +92,13 @@ export class Survey {
         if (result.outcomes.some((first) => first.index === index && first.status !== status)) flaky.add(index);
       }
       needsFresh = !wasPristine && failuresOf(again).length < failures;
+      if (needsFresh) result = again;
+    }
+    if (!wasPristine && !needsFresh && skipsIn(result) > 0 && this.#readsEnvironment(file)) {
+      // A dependency such as dotenv sets its variables only for the first file that loads it.
+      const again = await lane.run({ file, record: true, fresh: true });
+      startup.push(...again.startup);
+      needsFresh = skipsIn(again) < skipsIn(result);
       if (needsFresh) result = again;
     }
     if (failuresOf(result).length > 0 && this.world.blueprint.overlay.size > 0) {
@@ -108,7 +122,11 @@ export class Survey {
       ...flaky,
       ...result.outcomes.filter(({ failure }) => failure).map(({ index }) => index),
     ]);
-    return { ...result, startup, file, needsFresh, sensitive, flaky, unreliable };
+    return { ...result, startup, file, needsFresh, litters, sensitive, flaky, unreliable };
+  }
+
+  #readsEnvironment(file: string): boolean {
+    return /\benv\b/.test(this.world.blueprint.project.files.text(file) ?? "");
   }
 
   #add(baseline: Baseline): void {

@@ -17,10 +17,12 @@ export interface Copied {
   readonly stamp: string;
 }
 
-const LEFT_OUT =
+export const LEFT_OUT =
   /(^|\/)(__pycache__|\.(\w+_cache|cache|turbo|nyc_output|tox|nox|hypothesis|idea|vscode|stryker-tmp|git|redproof|DS_Store|coverage[^/]*|eslintcache)|coverage|htmlcov)(\/|$)|\.(pyc|log|tsbuildinfo)$/;
 const BUILD_OUTPUT = /(^|\/)(dist|build|out|lib|esm|cjs)\//;
-/** An ignored folder beyond either limit is linked instead of copied. */
+/** Folders that a framework's build writes. */
+export const GENERATED = /(^|\/)(\.(next|nuxt|output|svelte-kit|vercel)|target)$/;
+/** An ignored folder beyond either limit is linked instead of copied, unless it is build output. */
 const MAX_COPIED = { files: 5000, bytes: 200_000_000 };
 
 export function findExtras(repository: Repository, tree: Tree): Extras {
@@ -31,6 +33,7 @@ export function findExtras(repository: Repository, tree: Tree): Extras {
   const take = (top: string): void => {
     const found: Copied[] = [];
     const nested = { modules: [] as string[], linked: [] as string[] };
+    const isBuilt = !tree.has(top) && BUILD_OUTPUT.test(`${top.split("/").at(-1)}/`);
     let bytes = 0;
     const pending = [top];
     for (const path of pending) {
@@ -47,17 +50,16 @@ export function findExtras(repository: Repository, tree: Tree): Extras {
           for (const name of readdirSync(full)) pending.push(`${path}/${name}`);
       } else if (stats.isFile()) {
         bytes += stats.size;
-        const isBuildOutput = !tree.has(top) && BUILD_OUTPUT.test(`${top.split("/").at(-1)}/`) && path !== top;
-        found.push({ path, isBuildOutput, stamp: `${stats.size} ${stats.mtimeMs}` });
+        found.push({ path, isBuildOutput: isBuilt && path !== top, stamp: `${stats.size} ${stats.mtimeMs}` });
       }
-      if (found.length > MAX_COPIED.files || bytes > MAX_COPIED.bytes) {
+      if (!isBuilt && (found.length > MAX_COPIED.files || bytes > MAX_COPIED.bytes)) {
         linked.push(top);
         return;
       }
     }
     modules.push(...nested.modules);
     linked.push(...nested.linked);
-    copied.push(...found);
+    for (const each of found) copied.push(each);
   };
 
   const submodules = [...tree].filter(([, { mode }]) => mode === Mode.submodule).map(([path]) => path);

@@ -169,6 +169,7 @@ describe("lineage", () => {
     ["renamed and moved, before its namesake elsewhere", ["g t y", "g u x"], ["f t x"], ["g u x"]],
     ["moved and edited", ["g t y"], ["f t x"], ["g t y"]],
     ["under a renamed suite", ["f a>u y", "f a>b>t y"], ["f c>t x"], ["f a>b>t y"]],
+    ["not by the end of its title", ["f at y"], ["f it x"], [undefined]],
     ["given a suite", ["f t y"], ["f c>t x"], ["f t y"]],
     ["renamed with a new row, before a mere likeness", ["f v xyq", "f u xyz r"], ["f t xyz rs"], ["f u xyz r"]],
     ["renamed and edited", ["f u xyz"], ["f t xyw"], ["f u xyz"]],

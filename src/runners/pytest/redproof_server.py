@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import gc
 import os
+import random
 import sys
 import threading
 import traceback
@@ -20,12 +21,31 @@ CAN_FORK = sys.platform == "linux"
 Wrapper = Generator[None, Any, None]
 
 
+class Seed:
+    """Python reseeds `random` in a forked child, which would undo a seed that a test module set on import."""
+
+    def __init__(self) -> None:
+        self.is_fixed = False
+        self.original = random.seed
+        random.seed = self
+
+    def __call__(self, a: Any = None, version: int = 2) -> None:
+        self.is_fixed = a is not None
+        self.original(a, version)
+
+
+SEED = Seed()
+
+
 def fork(work: Callable[[], None]) -> int:
     """Runs `work` in a child process, which never returns from here."""
+    state = random.getstate() if SEED.is_fixed else None
     pid = os.fork()
     if pid:
         return pid
     try:
+        if state:
+            random.setstate(state)
         work()
     except BaseException:
         traceback.print_exc()

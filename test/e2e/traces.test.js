@@ -1,0 +1,77 @@
+// What one trial leaves behind, or a new process lacks, must not change a verdict.
+import { expect, it } from "vitest";
+import { repoWith } from "../support/repo.js";
+import { RUNNERS } from "../support/runners.js";
+import { ADD, use } from "../support/sample.js";
+
+const s = RUNNERS["node-test"].spell;
+const audit = (runner, base, expected) => repoWith(runner, { base }).expect(["audit", "--jobs", "1"], expected);
+const verdicts = ({ functions }) => functions.map(({ verdict }) => verdict).sort();
+
+it("a file that the first run wrote does not stand in for the function that writes it", () => {
+  const result = audit(
+    "node-test",
+    {
+      "src/math.js": `import fs from "node:fs";\nexport function save(path) {\n  fs.writeFileSync(path, "x");\n}\n`,
+      "test/a.test.js": s.file(
+        `import fs from "node:fs";\n${use("save")}`,
+        s.it("saves", `save("a.txt"); ${s.eq('fs.existsSync("a.txt")', "true")}`),
+      ),
+    },
+    { exit: 0 },
+  );
+  expect(verdicts(result)).toEqual(["guarded"]);
+});
+
+it("a global that the first run set does not stand in for the function that sets it", () => {
+  const result = audit(
+    "node-test",
+    {
+      "src/math.js": "function install() {\n  globalThis.unit = 5;\n}\ninstall();\n",
+      "test/a.test.js": s.file('import "../src/math.js";', s.it("installs", s.eq("globalThis.unit", "5"))),
+    },
+    { exit: 0 },
+  );
+  expect(verdicts(result)).toEqual(["guarded"]);
+});
+
+it("a test that a dependency's variable switches on runs in every file", () => {
+  const test = (name, call) =>
+    s.file(`import "envy";\n${use(name)}`, `it("${name}", { skip: !process.env.ENVY }, () => { ${s.eq(call, "5")} });`);
+  const repo = repoWith("node-test", {
+    base: {
+      "src/math.js": `${ADD}\nexport function five() {\n  return 5;\n}\n`,
+      "test/a.test.js": test("add", "add(2, 3)"),
+      "test/b.test.js": test("five", "five()"),
+    },
+  });
+  repo.write({ "test/node_modules/envy/index.js": 'process.env.ENVY = "1";', ".git/info/exclude": "node_modules\n" });
+  expect(verdicts(repo.expect(["audit", "--jobs", "1"], { exit: 0 }))).toEqual(["guarded", "guarded"]);
+});
+
+it("a seed set on import holds in every Python trial", () => {
+  const result = audit(
+    "pytest",
+    {
+      "src/calc.py": "import random\n\n\ndef pick():\n    return random.random()\n",
+      "tests/test_a.py":
+        "import random\nfrom calc import pick\n\nrandom.seed(42)\n\n\ndef test_pick():\n    assert pick() == random.Random(42).random()\n",
+    },
+    { exit: 0 },
+  );
+  expect(verdicts(result)).toEqual(["guarded"]);
+});
+
+it("stale build output is refused when only a child process loads it", () => {
+  const repo = repoWith("node-test", {
+    base: {
+      "src/math.js": ADD,
+      "test/a.test.js": s.file(
+        'import { execFileSync } from "node:child_process";',
+        s.it("runs", s.eq('String(execFileSync("node", ["dist/cli.js"]))', '"ok\\n"')),
+      ),
+    },
+  });
+  repo.write({ "dist/cli.js": 'console.log("ok");', ".git/info/exclude": "dist\n" });
+  repo.expect(["audit"], { exit: 2 });
+});
