@@ -111,23 +111,15 @@ export function testFinding(row: TestRow, policy: Policy, changedFunctions: read
           2,
         ).replace(" and ", " or ")
       : "the code";
-  switch (verdict) {
-    case "vacuous":
-      return finding(true, `Assert on what ${target} does, ${waiverAdvice(file)}`);
-    case "flaky":
-      return finding(true, "Take out what varies: the clock, randomness, the order of tests, shared files.");
-    case "broken":
-      return age === "unchanged" ? finding(false) : finding(true, "Mend the code or the test.");
-    case "guard":
-      return policy.strict
-        ? finding(
-            true,
-            `In strict mode a new test must fail on the base. Test the new behaviour, ${waiverAdvice(file)}`,
-          )
-        : undefined;
-    case "unjudged":
-      return finding(false);
-    default:
-      return undefined;
-  }
+  const rewrite = (how: string): Finding => finding(true, `${how}, ${waiverAdvice(file)}`);
+  const findings: Partial<Record<typeof verdict, Finding | undefined>> = {
+    vacuous: rewrite(`Assert on what ${target} does`),
+    flaky: finding(true, "Take out what varies: the clock, randomness, the order of tests, shared files."),
+    broken: age === "unchanged" ? finding(false) : finding(true, "Mend the code or the test."),
+    guard: policy.strict
+      ? rewrite("In strict mode a new test must fail on the base. Test the new behaviour")
+      : undefined,
+    unjudged: finding(false),
+  };
+  return findings[verdict];
 }
