@@ -7,7 +7,7 @@ import { type Extras, findExtras } from "../snapshot/ignored.ts";
 import { entryOf, once } from "../support/collections.ts";
 import { UserError } from "../support/errors.ts";
 import { memoryByGroup } from "./processes.ts";
-import { Scratch } from "./scratch.ts";
+import { clearAbandoned, Scratch } from "./scratch.ts";
 import { Throttle } from "./throttle.ts";
 import type { Worker } from "./worker.ts";
 
@@ -45,6 +45,7 @@ export class Engine {
   constructor(project: Project, options: EngineOptions) {
     this.project = project;
     this.options = options;
+    clearAbandoned();
     this.throttle = new Throttle(options.jobs ?? availableParallelism());
     this.#timers.push(setInterval(() => this.#watchMemory(), MEMORY_POLL_MS).unref());
     const { maxSeconds } = options;

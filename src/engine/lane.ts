@@ -217,7 +217,7 @@ export class Lane {
     started.trials++;
     const limits = usual && limitsFor(usual, owner.runner.language);
     const attempt = await started.worker.attempt({ ...request, fresh, stream, limits }, patienceMs);
-    engine.throwIfStopped();
+    engine.scratch.throwIfFull();
     started.isWorn = "result" in attempt && Boolean(attempt.result.worn);
     if ("result" in attempt) engine.isolate(owner, attempt.result.isolatedBecause);
     if ("result" in attempt && attempt.result.escaped) {

@@ -6,6 +6,7 @@ import {
   readdirSync,
   realpathSync,
   rmSync,
+  statfsSync,
   statSync,
   writeFileSync,
 } from "node:fs";
@@ -16,6 +17,7 @@ import { digest } from "../support/hash.ts";
 import { isAlive, killGroup, killStrays } from "./processes.ts";
 
 const PREFIX = `redproof-${digest(hostname()).slice(0, 4)}-`;
+const MIN_FREE_BYTES = 1e6;
 const JANITOR = fileURLToPath(new URL("janitor.js", import.meta.url));
 
 /** Ends every process of a run, and removes its folder. */
@@ -26,7 +28,9 @@ export function clearScratch(dir: string, hasLiveWorkers = true): void {
   rmSync(dir, { recursive: true, force: true, maxRetries: 5 });
 }
 
-function clearAbandoned(parent: string): void {
+/** Clears the folders of runs that were killed together with their janitors. */
+export function clearAbandoned(): void {
+  const parent = realpathSync.native(tmpdir());
   for (const name of readdirSync(parent).filter((each) => each.startsWith(PREFIX))) {
     const dir = join(parent, name);
     const isOwn = statSync(dir, { throwIfNoEntry: false })?.uid === (process.getuid?.() ?? 0);
@@ -43,7 +47,6 @@ export class Scratch {
 
   constructor() {
     const parent = realpathSync.native(tmpdir());
-    clearAbandoned(parent);
     this.dir = mkdtempSync(join(parent, `${PREFIX}${process.pid}-`));
     mkdirSync(join(this.dir, "groups"));
     // The janitor wakes when its input closes, which even `kill -9` does. A shell waits more cheaply than Node.
@@ -62,6 +65,13 @@ export class Scratch {
   /** A path in the folder that nothing else has. */
   freshPath(): string {
     return join(this.dir, String(++this.#count));
+  }
+
+  /** On a full disk, tests fail and reach goes unrecorded for reasons that say nothing of the code. */
+  throwIfFull(): void {
+    const { bavail, bsize, blocks } = statfsSync(this.dir);
+    if (blocks > 0 && bavail * bsize < MIN_FREE_BYTES)
+      throw Object.assign(new Error(`no space is left in ${this.dir}`), { code: "ENOSPC", path: this.dir });
   }
 
   /** Notes a process group for the janitor, until the returned function is called. */

@@ -1,6 +1,10 @@
 // What one trial leaves behind, or a new process lacks, must not change a verdict.
+import { spawnSync } from "node:child_process";
+import fs from "node:fs";
+import os from "node:os";
 import { expect, it } from "vitest";
-import { repoWith } from "../support/repo.js";
+import { digest } from "../../src/support/hash.ts";
+import { repoWith, tempDir } from "../support/repo.js";
 import { RUNNERS } from "../support/runners.js";
 import { ADD, use } from "../support/sample.js";
 
@@ -74,4 +78,16 @@ it("stale build output is refused when only a child process loads it", () => {
   });
   repo.write({ "dist/cli.js": 'console.log("ok");', ".git/info/exclude": "dist\n" });
   repo.expect(["audit"], { exit: 2 });
+});
+
+it("a run that is answered from the cache still clears what a killed run left", () => {
+  const repo = repoWith("node-test", {
+    base: { "src/math.js": ADD, "test/a.test.js": s.file(use("add"), s.it("adds", s.eq("add(2, 3)", "5"))) },
+  });
+  const env = { TMPDIR: tempDir() };
+  repo.expect(["audit"], { exit: 0 }, env);
+  const { pid } = spawnSync("true");
+  fs.mkdirSync(`${env.TMPDIR}/redproof-${digest(os.hostname()).slice(0, 4)}-${pid}-x`);
+  repo.expect(["audit"], { exit: 0 }, env);
+  expect(fs.readdirSync(env.TMPDIR).filter((name) => name.startsWith("redproof-"))).toEqual([]);
 });
