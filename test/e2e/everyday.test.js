@@ -15,6 +15,15 @@ const cases = (rows) =>
     "}",
     ...rows.map((row) => `check(${row});`),
   );
+const adders = (last) =>
+  s.file(
+    use("add"),
+    "function sums(n) {",
+    "it(`sums ${n}`, () => assert.equal(add(n, n), 2 * n));",
+    "}",
+    "sums(2);",
+    last,
+  );
 const routes = (...paths) =>
   `const routes = {};\n${paths.map((path) => `Reflect.set(routes, "${path}", () => "${path}".length);\n`).join("")}export const get = (path) => routes[path]?.();\n`;
 const routeTests = (...paths) =>
@@ -49,6 +58,13 @@ it.each([
     { "src/math.js": CLAMP_BUGGY, "test/a.test.js": cases(["1, 1"]) },
     { "src/math.js": CLAMP, "test/a.test.js": cases(["1, 1", "9, 5"]) },
     { exit: 0 },
+  ],
+  [
+    "an old test moved into a helper, beside a fix",
+    "node-test",
+    { "src/math.js": `${CLAMP_BUGGY}\n${ADD}`, "test/a.test.js": adders(s.it("sums 1", s.eq("add(1, 1)", "2"))) },
+    { "src/math.js": `${CLAMP}\n${ADD}`, "test/a.test.js": adders("sums(1);"), "test/b.test.js": caps("math.js") },
+    { exit: 0, tests: { "sums 1": "pre-existing" } },
   ],
   [
     "a route removed with its test",

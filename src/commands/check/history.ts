@@ -85,5 +85,17 @@ export function traceHistory(now: readonly RanTest[], old: readonly RanTest[], c
       ages.set(test, age === "same" && bystanders.has(test.file) ? "adjacent" : age);
     }
   }
+
+  // A test that has moved into a helper keeps nothing but its full name.
+  const claimed = new Set(successors.values());
+  const unclaimed = new Map(
+    old.filter((test) => !successors.has(test)).map((test) => [`${test.file} ${test.key}`, test]),
+  );
+  for (const test of now) {
+    const predecessor = unclaimed.get(`${test.file} ${test.key}`);
+    if (!predecessor || claimed.has(test) || ages.get(test) !== "new") continue;
+    successors.set(predecessor, test);
+    ages.set(test, "edited");
+  }
   return { ages, successors };
 }
