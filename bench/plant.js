@@ -143,7 +143,9 @@ function count(kind, clone, isCaught, isCaughtByPlainRule, detail) {
 async function plantCopies(clone, { file, line }) {
   const test = clone.dissect(file, line);
   if (!test) return;
-  const bodies = { asserts_nothing: test.rewritten(test.evaluate), swallows_failure: test.swallow(test.code) };
+  const bodies = { asserts_nothing: test.rewritten(test.evaluate) };
+  // A test with a plan still fails when an assertion is skipped.
+  if (!test.code.includes(".plan(")) bodies.swallows_failure = test.swallow(test.code);
   if (test.subject)
     Object.assign(bodies, { checks_existence: test.exists(test.subject), asserts_on_mock: test.mocked(test.subject) });
   test.edit(
@@ -169,7 +171,7 @@ async function plantCopies(clone, { file, line }) {
 
 /** The commit's code, with a copy of an old test in place of its own tests. */
 async function plantOldBehaviour(clone, { file, line }) {
-  clone.git("checkout", `${clone.commit}^`, "--", ".");
+  clone.git("checkout", "--no-overlay", `${clone.commit}^`, "--", ".");
   const changed = String(clone.git("diff", "--name-only", "--diff-filter=AM", `${clone.commit}^`, clone.commit)).split(
     "\n",
   );
@@ -258,5 +260,6 @@ for (let i = 0; i < usable.length; i += step) {
     await plant(clone, good[0]);
   }
   clone.git("checkout", "-qf", branch);
+  console.error(`${cwd} ${commit} ${JSON.stringify(tally)}`);
 }
 console.table(tally);
