@@ -1,6 +1,6 @@
 import type { WrittenTest } from "../languages/language.ts";
 import type { Outcome } from "../runners/protocol.ts";
-import { Signal } from "../support/signals.ts";
+import { ENDLESS_LOOP, Signal } from "../support/signals.ts";
 import { firstLine, someOf } from "../support/words.ts";
 import type { Age } from "./lineage.ts";
 import type { Finding, TestRow } from "./result.ts";
@@ -47,6 +47,8 @@ export function baseStatusOf(outcome: Outcome | undefined, mentionedNewNames: re
 /** Whether failing like this under a mutant shows that the test guards anything. */
 export function failureCounts({ failure, hits }: Outcome, written: WrittenTest | undefined): boolean {
   if (failure?.cause === "assertion") return true;
+  // It stops any test, even one that swallows every failure.
+  if (failure?.message === ENDLESS_LOOP) return false;
   return (
     (written?.assertions.some(({ subject }) => subject === "value") ?? true) ||
     (failure?.cause === "error" && hits.includes(Signal.thrown))

@@ -67,6 +67,16 @@ it.each([
     { exit: 0, tests: { "sums 1": "pre-existing" } },
   ],
   [
+    "a test that swallows its failure, on code that a mutant makes loop for ever",
+    "node-test",
+    { "src/math.js": ADD },
+    {
+      "src/math.js": `${ADD}\nexport function count(n) {\n  let i = 0;\n  while (i < n) i++;\n  return i;\n}\n`,
+      "test/a.test.js": s.file(use("count"), s.it("counts", `try { ${s.eq("count(3)", "3")} } catch {}`)),
+    },
+    { exit: 1, tests: { counts: "vacuous" } },
+  ],
+  [
     "a route removed with its test",
     "node-test",
     { "src/math.js": routes("a", "old"), "test/a.test.js": routeTests("a", "old") },

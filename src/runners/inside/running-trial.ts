@@ -1,5 +1,5 @@
 import { clearInterval, setInterval } from "node:timers";
-import { FIRST_SITE } from "../../support/signals.ts";
+import { ENDLESS_LOOP, FIRST_SITE } from "../../support/signals.ts";
 import type { Effort, Failure, Limits, Outcome, Progress, Trial, TrialResult } from "../protocol.ts";
 import type { Children } from "./children.ts";
 import { failureOf, Hang, worstOf } from "./failure.ts";
@@ -23,7 +23,7 @@ interface Account {
 }
 
 const WATCH_INTERVAL_MS = 50;
-const OUT_OF_FUEL: Failure = { cause: "hang", message: "It kept running, far beyond what it usually takes." };
+const OUT_OF_FUEL: Failure = { cause: "hang", message: ENDLESS_LOOP };
 
 const openAccount = (): Account => ({ hits: new Set(), fuel: 0, ms: 0 });
 
