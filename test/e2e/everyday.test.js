@@ -24,6 +24,7 @@ const adders = (last) =>
     "sums(2);",
     last,
   );
+const overNines = (name, body) => `\n\n@pytest.mark.parametrize("n", [9, 99])\ndef test_${name}(n):\n    ${body}\n`;
 const routes = (...paths) =>
   `const routes = {};\n${paths.map((path) => `Reflect.set(routes, "${path}", () => "${path}".length);\n`).join("")}export const get = (path) => routes[path]?.();\n`;
 const routeTests = (...paths) =>
@@ -75,6 +76,16 @@ it.each([
       "test/a.test.js": s.file(use("count"), s.it("counts", `try { ${s.eq("count(3)", "3")} } catch {}`)),
     },
     { exit: 1, tests: { counts: "vacuous" } },
+  ],
+  [
+    "a useless test that borrows a good test's table",
+    "pytest",
+    { "src/calc.py": PY_CLAMP_BUGGY },
+    {
+      "src/calc.py": PY_CLAMP,
+      "tests/test_a.py": `import pytest\nfrom calc import clamp\n${overNines("caps", "assert clamp(n, 5) == 5")}${overNines("runs", "clamp(n, 5)")}`,
+    },
+    { exit: 1, blocking: ["vacuous"] },
   ],
   [
     "a route removed with its test",

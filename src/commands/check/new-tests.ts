@@ -155,6 +155,9 @@ export async function examineNewTests(inquiry: Inquiry): Promise<Map<RanTest, Ex
   const caught = new Map(candidates.map((candidate) => [candidate.test, proofs.get(candidate)]));
 
   const isShownToFail = (test: RanTest): boolean => Boolean(caught.get(test)) || settled.get(test)?.base === "fail";
+  const hasOtherUse = ({ written }: RanTest): boolean =>
+    Boolean(written && comparison.ancestors.has(written)) ||
+    tests.some((other) => other.written === written && isShownToFail(other));
 
   return new Map(
     [...settled].map(([test, evidence]) => {
@@ -163,7 +166,7 @@ export async function examineNewTests(inquiry: Inquiry): Promise<Map<RanTest, Ex
       const isOpen = caught.has(test) && !proof;
       const newNames = newNamesIn(test, comparison);
       const twin =
-        isOpen && test.row
+        isOpen && test.row && hasOtherUse(test)
           ? tests.find((other) => other.row === test.row && other.written !== test.written && isShownToFail(other))
           : undefined;
       const unjudgedBecause = twin
