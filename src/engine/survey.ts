@@ -82,12 +82,16 @@ export class Survey {
     const litters = litter.hasGrown();
     const flaky = new Set<number>();
     const startup = [...result.startup];
+    const recordAfresh = async (): Promise<TrialResult> => {
+      const again = await lane.run({ file, record: true, fresh: true });
+      startup.push(...again.startup);
+      return again;
+    };
     let needsFresh = false;
     let sensitive: Outcome[] = [];
     const failures = failuresOf(result).length;
     if (failures > 0) {
-      const again = await lane.run({ file, record: true, fresh: true });
-      startup.push(...again.startup);
+      const again = await recordAfresh();
       for (const { index, status } of wasPristine ? again.outcomes : []) {
         if (result.outcomes.some((first) => first.index === index && first.status !== status)) flaky.add(index);
       }
@@ -96,8 +100,7 @@ export class Survey {
     }
     if (!wasPristine && !needsFresh && skipsIn(result) > 0 && this.#readsEnvironment(file)) {
       // A dependency such as dotenv sets its variables only for the first file that loads it.
-      const again = await lane.run({ file, record: true, fresh: true });
-      startup.push(...again.startup);
+      const again = await recordAfresh();
       needsFresh = skipsIn(again) < skipsIn(result);
       if (needsFresh) result = again;
     }

@@ -131,3 +131,11 @@ export interface Mark {
   readonly line: number;
   readonly text: string;
 }
+
+/** Where a walk through source has got to. */
+export interface Scope {
+  /** The names of the classes and functions around. */
+  readonly path: readonly string[];
+  readonly within: FunctionFacts | undefined;
+  readonly quiet: boolean;
+}

@@ -1,6 +1,6 @@
 import { entryOf } from "../../support/collections.ts";
 import { Signal } from "../../support/signals.ts";
-import type { FunctionFacts, Mutation, Range, Site, SourceFacts, TextFile } from "../language.ts";
+import type { Mutation, Range, Scope, Site, SourceFacts, TextFile } from "../language.ts";
 import { MAX_NESTING, tooDeep } from "../text.ts";
 import { isDirective, isPresentation, isStub, isSuperCall, nameOf } from "./functions.ts";
 import { isLeftAlone, isLogging, keepsItsShape } from "./left-alone.ts";
@@ -17,13 +17,6 @@ import {
   parse,
   waiversOf,
 } from "./syntax.ts";
-
-interface Scope {
-  /** The names of the classes and functions around. */
-  readonly path: readonly string[];
-  readonly within: FunctionFacts | undefined;
-  readonly quiet: boolean;
-}
 
 const OPERATOR_LIST = Object.entries(OPERATORS);
 const LOOP = /^(While|DoWhile|For|ForIn|ForOf)Statement$/;

@@ -1,5 +1,5 @@
 import { Signal } from "../../support/signals.ts";
-import type { FunctionFacts, Mutation, Site, SourceFacts, TextFile, Wrapper } from "../language.ts";
+import type { Mutation, Scope, Site, SourceFacts, TextFile, Wrapper } from "../language.ts";
 import { mutateStatement, OPERATORS } from "./operators.ts";
 import { indentOf, leadingStatement, preludeOf } from "./prelude.ts";
 import {
@@ -15,13 +15,6 @@ import {
   parse,
   waiversOf,
 } from "./syntax.ts";
-
-interface Scope {
-  /** The names of the classes and functions around. */
-  readonly path: readonly string[];
-  readonly within: FunctionFacts | undefined;
-  readonly quiet: boolean;
-}
 
 const OPERATOR_LIST = Object.entries(OPERATORS);
 const LOGGING = /(^|\.)_*(log|logger|logging)\.(debug|info|warn|warning|error|exception|critical|log|getLogger)$/i;
