@@ -1,7 +1,8 @@
 import { OutOfTime } from "../engine/engine.ts";
-import { batchesOf, type Goal, type Hunt, Hunter } from "../engine/hunt.ts";
+import { batchesOf, runHunts } from "../engine/hunt.ts";
 import { Instrumenter, type Mutant, type Source } from "../engine/instrument.ts";
 import { HuntMemory } from "../engine/memory.ts";
+import type { Goal, Hunt } from "../engine/pursuit.ts";
 import { passingTests, Survey } from "../engine/survey.ts";
 import { World } from "../engine/world.ts";
 import { findChange } from "../git/change.ts";
@@ -134,7 +135,7 @@ export async function runCampaign(session: Session, { goal, scope, shard, select
 
     const total = sum(batches, ({ length }) => length);
     let done = 0;
-    await new Hunter(survey, goal, { trace: Boolean(memory) }).run(batches, (mutant, hunt, grounds) => {
+    await runHunts(survey, batches, { goal, trace: Boolean(memory) }, (mutant, hunt, grounds) => {
       hunts.set(mutant, hunt);
       if (grounds) memory?.remember(mutant, hunt, grounds);
       engine.options.onProgress?.(goal === "assertion" ? "Emptying functions" : "Running mutants", ++done, total);

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once as event } from "node:events";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { languageNameOf } from "../languages/index.ts";
 import { FIND_PROBE } from "../languages/javascript/prelude.ts";
@@ -13,8 +13,8 @@ import { once } from "../support/collections.ts";
 import { UserError } from "../support/errors.ts";
 import { Signal } from "../support/signals.ts";
 import type { Engine } from "./engine.ts";
-import { pathWithBinaries, snapshotEnvironment } from "./environment.ts";
-import { Litter } from "./litter.ts";
+import { OWN_FOLDERS, pathWithBinaries, snapshotEnvironment } from "./environment.ts";
+import { type Leavings, Litter } from "./litter.ts";
 import { killGroup, MARKER_VARIABLE } from "./processes.ts";
 
 /** What a world holds: a state of the project, and instrumented text in place of some of its files. */
@@ -33,11 +33,10 @@ export class Copy {
   readonly home: string;
   readonly root: string;
   readonly env: Readonly<Record<string, string>>;
-  /** Watches the project's folders, from the first time that it is asked for. */
-  readonly litter: () => Litter;
+  readonly litter: Litter;
   readonly #engine: Engine;
 
-  constructor(engine: Engine, blueprint: Blueprint) {
+  constructor(engine: Engine, blueprint: Blueprint, leavings: Leavings) {
     const { repository } = engine.project.files;
     const { build } = engine.project.config;
     const base = engine.scratch.freshPath();
@@ -46,11 +45,12 @@ export class Copy {
     this.root = join(base, "w", basename(repository.root) || "root");
     this.env = { ...snapshotEnvironment(base, repository.root, this.root), [MARKER_VARIABLE]: engine.scratch.dir };
 
-    this.litter = once(() => {
+    const folders = once(() => {
       const paths = [...blueprint.project.files.tree.keys(), ...engine.extras().copied.map(({ path }) => path)];
-      const folders = new Set([".", ...paths.map((path) => dirname(path))]);
-      return new Litter([...folders].map((folder) => join(this.root, folder)));
+      const inProject = [...new Set([".", ...paths.map((path) => dirname(path))])];
+      return [...OWN_FOLDERS, ...inProject.map((folder) => join(relative(base, this.root), folder))];
     });
+    this.litter = new Litter(base, folders, leavings);
 
     const home = JSON.stringify(this.home);
     mkdirSync(this.home);

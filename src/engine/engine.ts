@@ -66,7 +66,14 @@ export class Engine {
     return this.project.config.runTimeoutMs ?? 600_000;
   }
 
-  readonly extras = once((): Extras => findExtras(this.project.files.repository, this.project.files.tree));
+  readonly extras = once((): Extras => {
+    const { files, config } = this.project;
+    return findExtras(
+      files.repository,
+      files.tree,
+      config.shared?.map((path) => path.replace(/^\.\/|\/$/g, "")),
+    );
+  });
 
   installationOf(owner: Package): Installation {
     const key = JSON.stringify([owner.dir, owner.runner.name, owner.invocation, owner.unsupported]);

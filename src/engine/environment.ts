@@ -18,6 +18,9 @@ const INSTALLED_AT_HOME = {
   PLAYWRIGHT_BROWSERS_PATH: ".cache/ms-playwright",
 };
 
+/** The folders beside a snapshot in which programs keep their files. */
+export const OWN_FOLDERS = ["tmp", "home", "home/.cache", "home/.config", "home/.local/share", "home/.local/state"];
+
 export function inheritedEnvironment(): Record<string, string> {
   // The key of the model, under whichever name.
   const key = process.env.REDPROOF_MODEL_KEY || undefined;
@@ -35,7 +38,7 @@ export function pathWithBinaries(root: string, dir: string): string {
 /** The environment of everything that runs in a snapshot, with a home and a temporary folder under `base`. */
 export function snapshotEnvironment(base: string, checkout: string, snapshot: string): Record<string, string> {
   const [home, tmp] = [join(base, "home"), join(base, "tmp")];
-  for (const dir of [home, tmp]) mkdirSync(dir, { recursive: true });
+  for (const dir of OWN_FOLDERS) mkdirSync(join(base, dir), { recursive: true });
   if (existsSync(join(homedir(), ".gitconfig"))) copyFileSync(join(homedir(), ".gitconfig"), join(home, ".gitconfig"));
 
   const installed = Object.entries(INSTALLED_AT_HOME).map(([name, dir]) => [name, join(homedir(), dir)] as const);

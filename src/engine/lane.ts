@@ -1,46 +1,34 @@
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { TextFile } from "../languages/language.ts";
 import type { Package } from "../project/packages.ts";
-import {
-  type Effort,
-  type Failure,
-  type Outcome,
-  type Ready,
-  SETTINGS_VARIABLE,
-  type Settings,
-  type Trial,
-  type TrialResult,
-} from "../runners/protocol.ts";
-import type { Launch } from "../runners/runner.ts";
+import type { Effort, Failure, Outcome, Trial, TrialResult } from "../runners/protocol.ts";
+import { groupBy } from "../support/collections.ts";
 import { UserError } from "../support/errors.ts";
-import { type Blueprint, Copy } from "./copy.ts";
+import { type Blueprint, BuildFailure, Copy } from "./copy.ts";
+import { Crew, PORT_IN_USE } from "./crew.ts";
 import type { Engine } from "./engine.ts";
-import { pathWithBinaries } from "./environment.ts";
-import { limitsFor, patienceFor, type Usual } from "./limits.ts";
-import { type Attempt, Worker } from "./worker.ts";
+import { limitsFor, patienceFor, shortened, type Usual } from "./limits.ts";
+import type { Leavings } from "./litter.ts";
+import { joinVariants } from "./variants.ts";
+import type { Attempt } from "./worker.ts";
 
 /** A trial as the engine asks for it. Without `usual` it is a plain run, and only `runTimeoutMs` bounds it. */
-export interface Request extends Omit<Trial, "limits" | "stream"> {
+export interface Request extends Omit<Trial, "limits" | "limitsAfterHang" | "stream"> {
   readonly usual?: Usual | undefined;
+  /** Start without the files that earlier runs left behind. */
+  readonly tidy?: boolean | undefined;
+  /** The mutant is known to hang some test. */
+  readonly hasHung?: boolean | undefined;
 }
 
-export class StartFailure extends UserError {}
-
-interface Started {
-  readonly worker: Worker;
-  readonly ready: Ready;
-  /** The mutant that was on when it started. */
-  readonly bornWith: string | undefined;
-  trials: number;
-  isWorn: boolean;
+/** What the lanes of one world have found out about it. */
+export interface Lore {
+  readonly leavings: Leavings;
+  /** The test files that more than one of their runner's projects runs, and how many do. */
+  readonly variants: Map<string, number>;
 }
 
 const NOTHING: Effort = { hits: [], fuel: 0, ms: 0 };
-const PORT_IN_USE = /EADDRINUSE|Address already in use/;
-/** Stack frames, and the probe's part in a line of Python with the carets under it. */
-const NOISE = /^\s+(at .*|\^+)$\n?|hasattr\(__import__.*?__rp__\(\d+\);? ?/gm;
-const MAX_IDLE_PACKAGES = 2;
 
 export function failuresOf({ outcomes, loadFailure, strayFailure }: TrialResult): Failure[] {
   return [loadFailure, ...outcomes.map(({ failure }) => failure), strayFailure].filter(
@@ -52,36 +40,44 @@ export function failuresOf({ outcomes, loadFailure, strayFailure }: TrialResult)
 export class Lane {
   readonly #engine: Engine;
   readonly #blueprint: Blueprint;
-  readonly #workers = new Map<Package, Started>();
+  readonly #lore: Lore;
+  readonly #crew: Crew;
   #copy: Promise<Copy> | undefined;
   #renewing = false;
 
-  constructor(engine: Engine, blueprint: Blueprint) {
+  constructor(engine: Engine, blueprint: Blueprint, lore: Lore) {
     this.#engine = engine;
     this.#blueprint = blueprint;
+    this.#lore = lore;
+    this.#crew = new Crew(engine, () => this.copy());
   }
 
   copy(): Promise<Copy> {
     this.#copy ??= (async () => {
-      const copy = new Copy(this.#engine, this.#blueprint);
+      const copy = new Copy(this.#engine, this.#blueprint, this.#lore.leavings);
       await copy.build();
       return copy;
     })();
     return this.#copy;
   }
 
+  #ownerOf(file: string): Package {
+    return this.#blueprint.project.ownerOf(file) as Package;
+  }
+
   /** Whether the next trial of this file will have a process that no other trial has touched. */
   isPristineFor(file: string): boolean {
-    const owner = this.#blueprint.project.ownerOf(file) as Package;
-    return !this.#workers.get(owner)?.trials || owner.runner.language === "python" || this.#engine.isIsolated(owner);
+    return this.#crew.isPristine(this.#ownerOf(file));
   }
 
   async testFilesOf(owner: Package): Promise<readonly string[]> {
-    return (this.#workers.get(owner) ?? (await this.#start(owner, undefined, false))).ready.files;
+    const { files } = await this.#crew.greeting(owner);
+    for (const [file, { length }] of groupBy(files, String)) this.#lore.variants.set(file, length);
+    return files;
   }
 
   get isWorn(): boolean {
-    return [...this.#workers.values()].some(({ isWorn }) => isWorn);
+    return this.#crew.isWorn;
   }
 
   /** Gives the next trial a fresh process. */
@@ -90,8 +86,7 @@ export class Lane {
   }
 
   endWorkers(): void {
-    for (const { worker } of this.#workers.values()) worker.retire();
-    this.#workers.clear();
+    this.#crew.dismiss();
   }
 
   /** Forgets whatever trials have done, to processes and to files. */
@@ -109,7 +104,8 @@ export class Lane {
     this.endWorkers();
     copy.write(path, edited);
     try {
-      await copy.build();
+      // A mutant need not satisfy the type checker, and tsc writes its output all the same.
+      await copy.build().catch((error) => (error instanceof BuildFailure ? undefined : Promise.reject(error)));
       return await work();
     } finally {
       this.endWorkers();
@@ -120,25 +116,34 @@ export class Lane {
   /** What the workers have printed. It comes by another way than their results, and may lag behind. */
   async takeOutput(): Promise<string> {
     await sleep(50);
-    return [...this.#workers.values()]
-      .map(({ worker }) => worker.takeOutput())
-      .join("\n")
-      .trim();
+    return this.#crew.takeOutput();
   }
 
+  /** Runs the trial in each of the runner's projects that has the file. */
   async run(request: Request): Promise<TrialResult> {
+    const { file } = request;
+    if (!this.#lore.variants.has(file)) await this.testFilesOf(this.#ownerOf(file));
+    const fresh = request.fresh || this.#renewing;
+    this.#renewing = false;
+    let result = await this.#runVariant({ ...request, fresh });
+    for (let variant = 1; variant < (this.#lore.variants.get(file) ?? 1); variant++)
+      result = joinVariants(result, await this.#runVariant({ ...request, fresh, variant }));
+    return result;
+  }
+
+  async #runVariant(request: Request): Promise<TrialResult> {
     const wasParallel = this.#engine.throttle.limit > 1;
     const result = await this.#engine.throttle.run(() => this.#settle(request));
     const clash = wasParallel && failuresOf(result).some(({ message }) => PORT_IN_USE.test(message));
     if (!clash) return result;
     this.#engine.serialize("they listen on a fixed port", { oneWorker: true });
     this.endWorkers();
-    return this.run({ ...request, fresh: true });
+    return this.#runVariant({ ...request, fresh: true });
   }
 
   /** A test that hangs or ends its process fails by itself; the tests after it are then run without it. */
   async #settle(request: Request): Promise<TrialResult> {
-    const patience = request.usual && patienceFor(request.usual);
+    const patience = request.usual && patienceFor(request.usual, request.hasHung);
     if (patience && !request.record) {
       const attempt = await this.#attempt(request, false, patience.firstMs);
       if ("result" in attempt) return attempt.result;
@@ -197,92 +202,15 @@ export class Lane {
     });
   }
 
-  async #attempt({ usual, ...request }: Request, stream: boolean, patienceMs: number): Promise<Attempt> {
-    const engine = this.#engine;
-    const owner = this.#blueprint.project.ownerOf(request.file) as Package;
-    let started = this.#workers.get(owner);
-    const fresh = request.fresh || this.#renewing || engine.isIsolated(owner);
-    this.#renewing = false;
-    try {
-      started ??= await this.#start(owner, undefined);
-      const { ready, worker, trials, bornWith } = started;
-      const wantedAtBirth = request.early && !ready.renews?.includes("early") ? request.mutant : undefined;
-      const isSpent = worker.hasEnded || (fresh && trials > 0 && !ready.renews?.includes("fresh"));
-      if (isSpent || bornWith !== JSON.stringify(wantedAtBirth)) started = await this.#start(owner, wantedAtBirth);
-    } catch (error) {
-      if (!(error instanceof StartFailure && request.early && request.mutant)) throw error;
-      return { interruption: { cause: "exit", message: "The runner did not start." }, progress: [] };
-    }
-
-    started.trials++;
+  async #attempt({ usual, tidy, hasHung, ...request }: Request, stream: boolean, patienceMs: number): Promise<Attempt> {
+    const owner = this.#ownerOf(request.file);
+    const { litter } = await this.copy();
+    if (tidy) litter.sweep();
     const limits = usual && limitsFor(usual, owner.runner.language);
-    const attempt = await started.worker.attempt({ ...request, fresh, stream, limits }, patienceMs);
-    engine.scratch.throwIfFull();
-    started.isWorn = "result" in attempt && Boolean(attempt.result.worn);
-    if ("result" in attempt) engine.isolate(owner, attempt.result.isolatedBecause);
-    if ("result" in attempt && attempt.result.escaped) {
-      throw new UserError(
-        `${request.file} loaded ${attempt.result.escaped} from your checkout instead of the snapshot.`,
-        {
-          remedy: "Look for an absolute path in an alias, a setting or an import, and make it relative.",
-        },
-      );
-    }
+    const limitsAfterHang = limits && request.until === "assertion" ? shortened(limits) : undefined;
+    const trial = { ...request, stream, limits: (hasHung && limitsAfterHang) || limits, limitsAfterHang };
+    const attempt = await this.#crew.attempt(owner, trial, patienceMs);
+    if (request.record) litter.note();
     return attempt;
-  }
-
-  async #start(owner: Package, mutant: Trial["mutant"], inTurn = true, triesLeft = 2): Promise<Started> {
-    const engine = this.#engine;
-    const installation = engine.installationOf(owner);
-    if (engine.allowsOneWorker && !inTurn) return engine.throttle.run(() => this.#start(owner, mutant));
-    engine.isolate(owner, installation.isolatedBecause);
-    const copy = await this.copy();
-    for (const [i, [each, { worker }]] of [...this.#workers].reverse().entries()) {
-      if (each !== owner && i < MAX_IDLE_PACKAGES) continue;
-      worker.retire();
-      this.#workers.delete(each);
-    }
-    await engine.makeRoom();
-
-    copy.setSwitch(mutant);
-    const dir = join(copy.root, owner.dir);
-    const launchFor = (socket: string): Launch => {
-      const { home, root } = copy;
-      const original = engine.project.files.repository.root;
-      const settings: Settings = {
-        socket,
-        home,
-        root,
-        original,
-        args: owner.invocation.args,
-        isolate: engine.isIsolated(owner),
-      };
-      const inherited = { ...copy.env, PWD: dir, PATH: pathWithBinaries(root, dir), ...owner.invocation.env };
-      const launch = installation.worker({ root, dir, home, env: inherited });
-      return { ...launch, env: { ...inherited, ...launch.env, [SETTINGS_VARIABLE]: JSON.stringify(settings) } };
-    };
-    const worker = new Worker(engine, copy.root, dir, launchFor);
-    const ready = await worker.ready(mutant ? 60_000 : engine.runTimeoutMs);
-    engine.throwIfStopped();
-    if ("cause" in ready) {
-      const output = worker.takeOutput().replaceAll(`${copy.root}/`, "").replace(NOISE, "").slice(-2000);
-      if (triesLeft > 0 && PORT_IN_USE.test(output)) {
-        engine.serialize("their global set-up listens on a fixed port", { oneWorker: true });
-        // A trial holds its turn already.
-        return inTurn
-          ? this.#start(owner, mutant, true, triesLeft - 1)
-          : engine.throttle.run(() => this.#start(owner, mutant, true, triesLeft - 1));
-      }
-      if (triesLeft > 0 && /SIG/.test(ready.message)) return this.#start(owner, mutant, inTurn, triesLeft - 1);
-      throw new StartFailure(
-        `${installation.label} did not start in ${owner.dir || "the repository root"}. ${ready.message}\n${output}`.trim(),
-        {
-          remedy: "Check that the project's own test command works, or name the runner with --runner.",
-        },
-      );
-    }
-    const started = { worker, ready, bornWith: JSON.stringify(mutant), trials: 0, isWorn: false };
-    this.#workers.set(owner, started);
-    return started;
   }
 }

@@ -8,8 +8,11 @@ export interface Usual {
   readonly totalMs: number;
 }
 
-/** Fuel that any test may burn on top of its multiple. */
-const SPARE_FUEL: Record<LanguageName, number> = { javascript: 3e6, python: 5e5 };
+/** Fuel that any test may burn on top of its multiple. What a Python file burns on import is not known. */
+const SPARE_FUEL: Record<LanguageName, { fast: number; slow: number }> = {
+  javascript: { fast: 3e6, slow: 5000 },
+  python: { fast: 5e5, slow: 100_000 },
+};
 
 export function usualOf(efforts: readonly Effort[]): Usual {
   let [fuel, ms, totalMs] = [0, 0, 0];
@@ -24,16 +27,22 @@ export function usualOf(efforts: readonly Effort[]): Usual {
 /** A test that passes a modest budget is not stopped at once: only a far larger one, of fuel or of time, ends it. */
 export function limitsFor({ fuel, ms }: Usual, language: LanguageName): Limits {
   return {
-    fuel: SPARE_FUEL[language] + 1000 * fuel,
+    fuel: SPARE_FUEL[language].fast + 1000 * fuel,
     fuelMs: 100,
-    slowFuel: 100_000 + 20 * fuel,
+    slowFuel: SPARE_FUEL[language].slow + 20 * fuel,
     slowMs: 1000 + 20 * ms,
     idleMs: 200 + 3 * ms,
     waitMs: 6000 + 20 * ms,
   };
 }
 
+/** Once a mutant is known to hang, other tests only matter if they fail an assertion, and need no long leash. */
+export function shortened(limits: Limits): Limits {
+  return { ...limits, fuel: 0, fuelMs: 0, waitMs: limits.idleMs };
+}
+
 /** How long a worker may stay silent over a whole trial, and between two tests when that is looked into. */
-export function patienceFor({ ms, totalMs }: Usual): { firstMs: number; secondMs: number } {
+export function patienceFor({ ms, totalMs }: Usual, hasHung = false): { firstMs: number; secondMs: number } {
+  if (hasHung) return { firstMs: 2000 + 5 * totalMs, secondMs: 2000 + 5 * totalMs };
   return { firstMs: 7000 + 20 * ms + 5 * totalMs, secondMs: 15_000 + 40 * ms + 5 * totalMs };
 }

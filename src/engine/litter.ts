@@ -1,25 +1,57 @@
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { LEFT_OUT } from "../snapshot/ignored.ts";
+import { entryOf } from "../support/collections.ts";
 
-/** Notices files that appear in some folders. */
+/** What runners and loaders keep for themselves. Vitest gives its folders random names of 21 characters. */
+const OF_TOOLS = /^(node_modules|jest(_\w+)?|pytest|tsx-\w+|(node|v8)-compile-cache.*|\.bun|\.babel.*|[\w-]{21})$/;
+
+/** The names of what tests leave behind, by folder. Every copy of a world shares one. */
+export type Leavings = Map<string, Set<string>>;
+
+/** Finds and removes the files that tests leave in a copy. A later trial would take them for its own work. */
 export class Litter {
-  readonly #folders: Map<string, { changedMs: number | undefined; names: Set<string> }>;
+  readonly #base: string;
+  readonly #leavings: Leavings;
+  readonly #folders: () => Iterable<string>;
+  readonly #seen = new Map<string, { changedMs: number; names: Set<string> }>();
 
-  constructor(folders: Iterable<string>) {
-    this.#folders = new Map([...folders].map((folder) => [folder, { changedMs: undefined, names: new Set() }]));
-    this.hasGrown();
+  /** `folders` are the ones to watch, from `base`. */
+  constructor(base: string, folders: () => Iterable<string>, leavings: Leavings) {
+    this.#base = base;
+    this.#folders = folders;
+    this.#leavings = leavings;
   }
 
-  /** Whether a file has appeared since the last call. The caches and logs of tools do not count. */
-  hasGrown(): boolean {
-    let hasGrown = false;
-    for (const [folder, known] of this.#folders) {
-      const stats = statSync(folder, { throwIfNoEntry: false });
-      if (!stats?.isDirectory() || stats.mtimeMs === known.changedMs) continue;
-      const names = readdirSync(folder).filter((name) => name !== "node_modules" && !LEFT_OUT.test(name));
-      hasGrown ||= names.some((name) => !known.names.has(name));
-      this.#folders.set(folder, { changedMs: stats.mtimeMs, names: new Set(names) });
+  #look(onNew: (folder: string, name: string) => void): void {
+    for (const folder of this.#folders()) {
+      const known = this.#seen.get(folder);
+      const stats = statSync(join(this.#base, folder), { throwIfNoEntry: false });
+      if (!stats?.isDirectory() || stats.mtimeMs === known?.changedMs) continue;
+      const names = readdirSync(join(this.#base, folder)).filter(
+        (name) => !OF_TOOLS.test(name) && !LEFT_OUT.test(name),
+      );
+      for (const name of names) if (known && !known.names.has(name)) onNew(folder, name);
+      this.#seen.set(folder, { changedMs: stats.mtimeMs, names: new Set(names) });
     }
-    return hasGrown;
+  }
+
+  /** What is there now is no test's doing. */
+  overlook(): void {
+    this.#look(() => {});
+  }
+
+  /** What has appeared since the last look is litter. */
+  note(): void {
+    this.#look((folder, name) => entryOf(this.#leavings, folder, () => new Set()).add(name));
+  }
+
+  sweep(): void {
+    for (const [folder, names] of this.#leavings) {
+      const dir = join(this.#base, folder);
+      if (!statSync(dir, { throwIfNoEntry: false })?.isDirectory()) continue;
+      for (const name of readdirSync(dir))
+        if (names.has(name)) rmSync(join(dir, name), { recursive: true, force: true, maxRetries: 3 });
+    }
   }
 }

@@ -5,8 +5,8 @@ import type { FunctionFacts } from "../languages/language.ts";
 import { entryOf, groupBy } from "../support/collections.ts";
 import { digest } from "../support/hash.ts";
 import type { Cache } from "./cache.ts";
-import { type Goal, type Grounds, type Hunt, testsOf } from "./hunt.ts";
 import type { Mutant, Source } from "./instrument.ts";
+import { type Goal, type Grounds, type Hunt, testsOf } from "./pursuit.ts";
 import type { Baseline, Survey } from "./survey.ts";
 
 interface Remembered {

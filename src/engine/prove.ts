@@ -46,6 +46,7 @@ export async function prove(survey: Survey, candidates: readonly Candidate[]): P
     const request = {
       file: baseline.file,
       tests,
+      tidy: true,
       fresh: fresh || baseline.needsFresh,
       usual: usualFor(baseline, tests),
     };

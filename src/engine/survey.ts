@@ -11,8 +11,6 @@ export interface Baseline extends TrialResult {
   readonly file: string;
   /** It passes in a process of its own, but not after other trials. */
   needsFresh: boolean;
-  /** It leaves files in the project, and may later find them there whether or not the code wrote them. */
-  readonly litters: boolean;
   /** Tests that pass only on code that is not instrumented, such as those that read it as text. */
   readonly sensitive: readonly Outcome[];
   /** Tests that failed in one run and passed in an identical one. */
@@ -76,10 +74,7 @@ export class Survey {
 
   async #record(lane: Lane, file: string): Promise<Baseline> {
     const wasPristine = lane.isPristineFor(file);
-    const litter = (await lane.copy()).litter();
-    litter.hasGrown();
     let result = await lane.run({ file, record: true });
-    const litters = litter.hasGrown();
     const flaky = new Set<number>();
     const startup = [...result.startup];
     const recordAfresh = async (): Promise<TrialResult> => {
@@ -125,7 +120,7 @@ export class Survey {
       ...flaky,
       ...result.outcomes.filter(({ failure }) => failure).map(({ index }) => index),
     ]);
-    return { ...result, startup, file, needsFresh, litters, sensitive, flaky, unreliable };
+    return { ...result, startup, file, needsFresh, sensitive, flaky, unreliable };
   }
 
   #readsEnvironment(file: string): boolean {

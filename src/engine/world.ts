@@ -1,13 +1,14 @@
 import type { Package } from "../project/packages.ts";
 import type { Blueprint } from "./copy.ts";
 import type { Engine } from "./engine.ts";
-import { Lane } from "./lane.ts";
+import { Lane, type Lore } from "./lane.ts";
 
 /** One state of source and tests, and the lanes that run trials in it. */
 export class World {
   readonly engine: Engine;
   readonly blueprint: Blueprint;
   readonly #idle: Lane[] = [];
+  readonly #lore: Lore = { leavings: new Map(), variants: new Map() };
 
   constructor(engine: Engine, blueprint: Blueprint) {
     this.engine = engine;
@@ -16,7 +17,7 @@ export class World {
 
   /** Lends a lane that is doing nothing, or a new one. */
   async withLane<T>(work: (lane: Lane) => Promise<T>): Promise<T> {
-    const lane = this.#idle.pop() ?? new Lane(this.engine, this.blueprint);
+    const lane = this.#idle.pop() ?? new Lane(this.engine, this.blueprint, this.#lore);
     try {
       return await work(lane);
     } finally {

@@ -1,6 +1,7 @@
-import type { Hunt } from "../engine/hunt.ts";
+import { StartFailure } from "../engine/crew.ts";
 import type { Mutant } from "../engine/instrument.ts";
-import { failuresOf, StartFailure } from "../engine/lane.ts";
+import { failuresOf } from "../engine/lane.ts";
+import type { Hunt } from "../engine/pursuit.ts";
 import type { Survey } from "../engine/survey.ts";
 import { World } from "../engine/world.ts";
 import { languageOf } from "../languages/index.ts";

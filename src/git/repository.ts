@@ -140,6 +140,11 @@ export class Repository {
     return bytes;
   }
 
+  /** Whether a file on disk that git does not ignore, among `globs`, has a line that the POSIX pattern matches. */
+  contains(pattern: string, globs: readonly string[]): boolean {
+    return runGit(this.root, ["grep", "--untracked", "-qIE", "-e", pattern, "--", ...globs]).ok;
+  }
+
   /** Those of `paths` that .gitattributes marks as generated. */
   generated(paths: readonly string[]): Set<string> {
     const args = ["check-attr", "-z", "--stdin", "linguist-generated"];

@@ -23,6 +23,10 @@ export const ConfigSchema = v.strictObject({
     "The source files. A glob that starts with `!` leaves files out.",
   ),
   build: option(text, "A shell command that builds what the tests load. It runs in each snapshot."),
+  shared: option(
+    v.array(text),
+    "Ignored folders to link into each snapshot instead of copying. Tests can change them.",
+  ),
   runTimeoutMs: option(milliseconds, "The longest that a plain run of one test file may take. Default: 600000."),
   strict: option(v.boolean(), "Demand a red from every new test, and block every loss of a test file or an assertion."),
   waivers: option(v.boolean(), "`false` turns off waivers and refactor declarations."),

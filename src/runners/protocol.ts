@@ -38,6 +38,8 @@ export interface Limits {
 export interface Trial {
   /** From the snapshot's root. */
   readonly file: string;
+  /** Which of the runner's projects runs it, counted among those that have the file. Without it, the first. */
+  readonly variant?: number | undefined;
   /** Positions in the file's list of tests. Without it, all of them. */
   readonly tests?: readonly number[] | undefined;
   readonly mutant?: Switch | undefined;
@@ -56,12 +58,16 @@ export interface Trial {
   /** The mutant must be on from the moment that the runner starts. */
   readonly early?: boolean | undefined;
   readonly limits?: Limits | undefined;
+  /** What takes their place once a test has hung. */
+  readonly limitsAfterHang?: Limits | undefined;
 }
 
 export interface Failure {
   /** `hang` covers fuel, time and memory; `exit` is the end of the process. */
   readonly cause: "assertion" | "error" | "hang" | "exit";
   readonly message: string;
+  /** It ran out of fuel. */
+  readonly isEndless?: boolean;
 }
 
 export interface Effort {
@@ -106,7 +112,7 @@ export type Progress =
 
 export interface Ready {
   readonly type: "ready";
-  /** The test files that the runner would run, from the snapshot's root. */
+  /** The test files that the runner would run, from the snapshot's root. One that several projects run is there as often. */
   readonly files: readonly string[];
   /** The demands that the worker meets by itself; for the others, the engine starts a new one. */
   readonly renews?: readonly ("fresh" | "early")[];

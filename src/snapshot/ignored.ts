@@ -1,7 +1,8 @@
 import { existsSync, lstatSync, readdirSync } from "node:fs";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import type { Repository } from "../git/repository.ts";
 import { Mode, type Tree } from "../git/tree.ts";
+import { UserError } from "../support/errors.ts";
 
 /** What the checkout holds besides a tree's files, sorted by how a snapshot gets it. Paths start at the root. */
 export interface Extras {
@@ -21,45 +22,83 @@ export const LEFT_OUT =
   /(^|\/)(__pycache__|\.(\w+_cache|cache|turbo|nyc_output|tox|nox|hypothesis|idea|vscode|stryker-tmp|git|redproof|DS_Store|coverage[^/]*|eslintcache)|coverage|htmlcov)(\/|$)|\.(pyc|log|tsbuildinfo)$/;
 const BUILD_OUTPUT = /(^|\/)(dist|build|out|lib|esm|cjs)\//;
 /** Folders that a framework's build writes. */
-export const GENERATED = /(^|\/)(\.(next|nuxt|output|svelte-kit|vercel)|target)$/;
-/** An ignored folder beyond either limit is linked instead of copied, unless it is build output. */
-const MAX_COPIED = { files: 5000, bytes: 200_000_000 };
+const GENERATED = /(^|\/)(\.(next|nuxt|output|svelte-kit|vercel)|target)$/;
+/** Installed packages, which tests only read. */
+const INSTALLED = /(^|\/)(\.yarn\/(cache|unplugged)|\.pnpm-store|\.pixi|\.direnv|__pypackages__|bower_components)$/;
+const ENVIRONMENT_MARKS = ["pyvenv.cfg", "conda-meta"];
 
-export function findExtras(repository: Repository, tree: Tree): Extras {
-  const modules: string[] = [];
-  const linked: string[] = [];
-  const copied: Copied[] = [];
+interface Size {
+  readonly files: number;
+  readonly bytes: number;
+}
 
-  const take = (top: string): void => {
-    const found: Copied[] = [];
-    const nested = { modules: [] as string[], linked: [] as string[] };
-    const isBuilt = !tree.has(top) && BUILD_OUTPUT.test(`${top.split("/").at(-1)}/`);
-    let bytes = 0;
-    const pending = [top];
-    for (const path of pending) {
-      const full = join(repository.root, path);
-      const stats = lstatSync(full, { throwIfNoEntry: false });
-      if (!stats || LEFT_OUT.test(path) || (tree.has(path) && tree.get(path)?.mode !== Mode.submodule)) continue;
-      if (/(^|\/)node_modules$/.test(path)) {
-        if (existsSync(full)) nested.modules.push(path);
-      } else if (stats.isSymbolicLink() || (stats.isDirectory() && existsSync(join(full, "pyvenv.cfg")))) {
-        nested.linked.push(path);
-      } else if (stats.isDirectory()) {
-        // Another checkout kept inside this one is no part of it.
-        if (tree.has(path) || !existsSync(join(full, ".git")))
-          for (const name of readdirSync(full)) pending.push(`${path}/${name}`);
-      } else if (stats.isFile()) {
-        bytes += stats.size;
-        found.push({ path, isBuildOutput: isBuilt && path !== top, stamp: `${stats.size} ${stats.mtimeMs}` });
-      }
-      if (!isBuilt && (found.length > MAX_COPIED.files || bytes > MAX_COPIED.bytes)) {
-        linked.push(top);
-        return;
-      }
+/** An ignored folder beyond this is copied only if the project names it, or if it is build output. */
+const SMALL: Size = { files: 5000, bytes: 200e6 };
+const MOST: Size = { files: 100_000, bytes: 2e9 };
+
+/** Whether some line of code or of settings uses the folder's name in a path or an import. */
+function isNamed(repository: Repository, folder: string): boolean {
+  const name = posix.basename(folder).replace(/[^\w\s-]/g, (sign) => (sign === "^" ? "\\^" : `[${sign}]`));
+  const inPath = `["'\`/=]${name}/|/ *["']?${name}["'\`]`;
+  const afterWord = `(join|resolve|[Pp]ath|dir|DIR|glob|import|from|require)(.*[ "'\`(])?${name}["'\` .]`;
+  const kinds = ["js", "jsx", "cjs", "mjs", "ts", "tsx", "cts", "mts", "py", "json", "toml", "ini", "cfg", "env"];
+  return repository.contains(
+    `${inPath}|${afterWord}`,
+    kinds.map((kind) => `*.${kind}`),
+  );
+}
+
+/** What an ignored file or folder holds. Nothing, if that is more than `limit`. */
+function contentsOf(
+  repository: Repository,
+  tree: Tree,
+  top: string,
+  limit: Size,
+  shared: readonly string[],
+): Extras | undefined {
+  const found = { modules: [] as string[], linked: [] as string[], copied: [] as Copied[] };
+  let bytes = 0;
+  const pending = [top];
+  for (const path of pending) {
+    const full = join(repository.root, path);
+    const stats = lstatSync(full, { throwIfNoEntry: false });
+    if (!stats || (tree.has(path) && tree.get(path)?.mode !== Mode.submodule)) continue;
+    const isEnvironment = stats.isDirectory() && ENVIRONMENT_MARKS.some((mark) => existsSync(join(full, mark)));
+    if (LEFT_OUT.test(path) && !shared.includes(path)) continue;
+    if (/(^|\/)node_modules$/.test(path)) {
+      if (existsSync(full)) found.modules.push(path);
+    } else if (stats.isSymbolicLink() || isEnvironment || INSTALLED.test(path) || shared.includes(path)) {
+      found.linked.push(path);
+    } else if (stats.isDirectory()) {
+      // Another checkout kept inside this one is no part of it.
+      if (tree.has(path) || !existsSync(join(full, ".git")))
+        for (const name of readdirSync(full)) pending.push(`${path}/${name}`);
+    } else if (stats.isFile()) {
+      bytes += stats.size;
+      const isBuildOutput = path !== top && isBuilt(top, tree);
+      found.copied.push({ path, isBuildOutput, stamp: `${stats.size} ${stats.mtimeMs}` });
     }
-    modules.push(...nested.modules);
-    linked.push(...nested.linked);
-    for (const each of found) copied.push(each);
+    if (found.copied.length > limit.files || bytes > limit.bytes) return undefined;
+  }
+  return found;
+}
+
+function isBuilt(top: string, tree: Tree): boolean {
+  return !tree.has(top) && BUILD_OUTPUT.test(`${posix.basename(top)}/`);
+}
+
+/** `shared` names what the user lets tests reach in the checkout itself. */
+export function findExtras(repository: Repository, tree: Tree, shared: readonly string[] = []): Extras {
+  const take = (top: string): Extras[] => {
+    const small = contentsOf(repository, tree, top, SMALL, shared);
+    if (small) return [small];
+    const isWanted = tree.has(top) || isBuilt(top, tree) || (!GENERATED.test(top) && isNamed(repository, top));
+    if (!isWanted) return [];
+    const large = contentsOf(repository, tree, top, MOST, shared);
+    if (large) return [large];
+    throw new UserError(`Tests may need ${top}, and it is too large to copy: over 100,000 files or 2 GB.`, {
+      remedy: `If no test writes there, add "shared": ${JSON.stringify([top])} to .redproof/config.json.`,
+    });
   };
 
   const submodules = [...tree].filter(([, { mode }]) => mode === Mode.submodule).map(([path]) => path);
@@ -68,6 +107,10 @@ export function findExtras(repository: Repository, tree: Tree): Extras {
   const listed = new Set(ignored);
   const isCovered = (path: string): boolean =>
     path.split("/").some((_, i, parts) => i > 0 && listed.has(parts.slice(0, i).join("/")));
-  for (const path of [...ignored.filter((each) => !isCovered(each)), ...submodules]) take(path);
-  return { modules, copied, linked };
+  const parts = [...ignored.filter((each) => !isCovered(each)), ...submodules].flatMap(take);
+  return {
+    modules: parts.flatMap(({ modules }) => modules),
+    copied: parts.flatMap(({ copied }) => copied),
+    linked: parts.flatMap(({ linked }) => linked),
+  };
 }

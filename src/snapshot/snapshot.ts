@@ -5,7 +5,7 @@ import { Mode, type Tree } from "../git/tree.ts";
 import { pathWithin } from "../support/paths.ts";
 import { link, linkModules, linkOuterModules } from "./dependencies.ts";
 import { lendHistory } from "./history.ts";
-import { type Extras, GENERATED } from "./ignored.ts";
+import type { Extras } from "./ignored.ts";
 
 export interface Contents {
   readonly tree: Tree;
@@ -47,11 +47,7 @@ export function writeSnapshot(repository: Repository, root: string, contents: Co
     copyFileSync(join(repository.root, path), place(path), constants.COPYFILE_FICLONE);
     if (addition) appendFileSync(place(path), addition);
   }
-  for (const path of extras.linked) {
-    // A build would write through the link, into the checkout.
-    const isRebuilt = GENERATED.test(path) && contents.tamperWithBuild(path) === false;
-    if (!isRebuilt && !existsSync(place(path))) link(join(repository.root, path), place(path));
-  }
+  for (const path of extras.linked) if (!existsSync(place(path))) link(join(repository.root, path), place(path));
   for (const path of extras.modules) linkModules(join(repository.root, path), join(root, path), repository.root, root);
   linkOuterModules(repository.root, root);
   lendHistory(repository, root);

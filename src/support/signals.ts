@@ -11,6 +11,3 @@ export const Signal = {
 } as const;
 
 export const FIRST_SITE = 4;
-
-/** The failure of a test whose code was stopped in an endless loop. redproof_trial.py has the same words. */
-export const ENDLESS_LOOP = "It kept running, far beyond what it usually takes.";

@@ -1,5 +1,5 @@
-import type { Hunt } from "../engine/hunt.ts";
 import type { Mutant } from "../engine/instrument.ts";
+import type { Hunt } from "../engine/pursuit.ts";
 import { splitLines } from "../languages/text.ts";
 import { count, firstLine, someOf } from "../support/words.ts";
 import type { Diff, Finding, FunctionRow, MutantRow } from "./result.ts";

@@ -1,6 +1,6 @@
 import type { WrittenTest } from "../languages/language.ts";
 import type { Outcome } from "../runners/protocol.ts";
-import { ENDLESS_LOOP, Signal } from "../support/signals.ts";
+import { Signal } from "../support/signals.ts";
 import { firstLine, someOf } from "../support/words.ts";
 import type { Age } from "./lineage.ts";
 import type { Finding, TestRow } from "./result.ts";
@@ -48,7 +48,7 @@ export function baseStatusOf(outcome: Outcome | undefined, mentionedNewNames: re
 export function failureCounts({ failure, hits }: Outcome, written: WrittenTest | undefined): boolean {
   if (failure?.cause === "assertion") return true;
   // It stops any test, even one that swallows every failure.
-  if (failure?.message === ENDLESS_LOOP) return false;
+  if (failure?.isEndless) return false;
   return (
     (written?.assertions.some(({ subject }) => subject === "value") ?? true) ||
     (failure?.cause === "error" && hits.includes(Signal.thrown))

@@ -126,6 +126,49 @@ describe("transforms", () => {
   });
 });
 
+describe("a test file that two projects share", () => {
+  it.each([
+    [
+      "vitest",
+      vitestConfig('{ test: { projects: ["a", "b"].map((name) => ({ test: { name, env: { SIDE: name } } })) } }'),
+    ],
+    [
+      "jest",
+      {
+        "jest.config.js":
+          'module.exports = { projects: ["a", "b"].map((name) => ({ displayName: name, setupFiles: [`./${name}.js`] })) };',
+        "a.js": 'process.env.SIDE = "a";',
+        "b.js": 'process.env.SIDE = "b";',
+      },
+    ],
+  ])("runs in both under %s", (runner, config) => {
+    const s = RUNNERS[runner].spell;
+    const base = {
+      ...config,
+      "src/sides.js": 'export function a() {\n  return "a";\n}\nexport function b() {\n  return "b";\n}\n',
+      "test/sides.test.js": s.file(
+        'import * as sides from "../src/sides.js";',
+        s.it("knows its side", s.eq("sides[process.env.SIDE]()", "process.env.SIDE")),
+      ),
+    };
+    const repo = repoWith(runner, { base });
+    for (const flags of [[], ["--isolate"]])
+      repo.expect(["audit", "src", ...flags], { exit: 0, functions: { a: "guarded", b: "guarded" } });
+  });
+});
+
+it("a root hook in one Mocha test file runs for the others", () => {
+  const s = RUNNERS.mocha.spell;
+  const hook = s.file("beforeEach(function () {\n  this.top = 5;\n});", s.it("starts", s.eq("1", "1")));
+  const test = s.file(
+    'import { clamp } from "../src/clamp.js";',
+    'it("caps", function () {',
+    s.eq("clamp(9, this.top)", "5"),
+    "});",
+  );
+  proves(fix("mocha", { base: { "test/start.test.js": hook }, change: { "test/clamp.test.js": test } }));
+});
+
 describe("components", () => {
   const counter = (cap) =>
     `export function clamp(n) {\n  return ${cap};\n}\nexport const Count = ({ n }) => <p>{clamp(n)}</p>;\n`;
@@ -277,6 +320,20 @@ describe("tests of built output", () => {
 
   it("are built in each world with it", () => {
     proves(fix("node-test", { ...layout, base: { ...base, ...settings({ build: "tsc" }) } }));
+  });
+
+  it("get an answer where a test reads the source as text, and a mutant fails the type check", () => {
+    const s = RUNNERS["node-test"].spell;
+    const more = {
+      ...settings({ build: "tsc" }),
+      "src/idle.ts": "export function idle(): number {\n  return 1;\n}\n",
+      "test/idle.test.js": s.file(
+        'import { idle } from "../dist/idle.js";',
+        s.it("is plain", "idle();", s.eq("/__rp/.test(String(idle))", "false")),
+      ),
+    };
+    const repo = fix("node-test", { ...layout, base: { ...base, ...more } });
+    repo.expect(["audit"], { exit: 1, functions: { idle: "unguarded", clamp: "guarded" } });
   });
 });
 

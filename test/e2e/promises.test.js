@@ -125,6 +125,36 @@ describe("tests that misbehave", () => {
     repo.expect(["check", "main"], { exit: 2, error: /could not finish/ });
   });
 
+  it.each([
+    ["node-test", "(t, done)"],
+    ["mocha", "(done)"],
+    ["jest", "(done)"],
+  ])(
+    "under %s, a request that is never answered is a hang, and one that is answered late is not",
+    (runner, parameters) => {
+      const own = RUNNERS[runner].spell;
+      const test = `it("answers", ${parameters} => {
+  const server = http.createServer(handle).listen(0, "127.0.0.1", () =>
+    http.get({ host: "127.0.0.1", port: server.address().port, agent: false }, (response) => {
+      response.resume();
+      server.close(done);
+    }),
+  );
+});`;
+      const source =
+        "function isQuick() {\n  return true;\n}\nexport function handle(_, response) {\n  setTimeout(() => response.end(), isQuick() ? 0 : 900);\n}\n";
+      const base = {
+        "src/math.js": source,
+        "test/a.test.js": own.file('import http from "node:http";', use("handle"), test),
+      };
+      const { functions } = repoWith(runner, { base }).expect(["audit"], {
+        exit: 1,
+        functions: { handle: "crashed", isQuick: "unguarded" },
+      });
+      expect(functions.at(-1).error).toBe("It waited for something that never came.");
+    },
+  );
+
   it("a mutant that eats memory is stopped, and counts as a timeout", () => {
     const source =
       "export function fill(greedy) {\n  const all = [];\n  if (greedy) Array.from({ length: 100 }, () => all.push(Buffer.alloc(1e8, 1)));\n  return all.length;\n}\n";

@@ -2,9 +2,9 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
-import { expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { digest } from "../../src/support/hash.ts";
-import { repoWith, tempDir } from "../support/repo.js";
+import { repoWith, settings, tempDir } from "../support/repo.js";
 import { RUNNERS } from "../support/runners.js";
 import { ADD, use } from "../support/sample.js";
 
@@ -12,19 +12,62 @@ const s = RUNNERS["node-test"].spell;
 const audit = (runner, base, expected) => repoWith(runner, { base }).expect(["audit", "--jobs", "1"], expected);
 const verdicts = ({ functions }) => functions.map(({ verdict }) => verdict).sort();
 
-it("a file that the first run wrote does not stand in for the function that writes it", () => {
-  const result = audit(
-    "node-test",
-    {
-      "src/math.js": `import fs from "node:fs";\nexport function save(path) {\n  fs.writeFileSync(path, "x");\n}\n`,
-      "test/a.test.js": s.file(
-        `import fs from "node:fs";\n${use("save")}`,
-        s.it("saves", `save("a.txt"); ${s.eq('fs.existsSync("a.txt")', "true")}`),
-      ),
-    },
-    { exit: 0 },
-  );
-  expect(verdicts(result)).toEqual(["guarded"]);
+it.each([
+  ["the project", '"."'],
+  ["the home folder", "os.homedir()"],
+  ["its cache", 'os.homedir() + "/.cache"'],
+  ["the temporary folder", "os.tmpdir()"],
+])("a file that the first run wrote in %s does not stand in for the function that writes it", (_, folder) => {
+  const base = {
+    "src/math.js": `import fs from "node:fs";\nexport function save(path) {\n  fs.writeFileSync(path, "x");\n}\n`,
+    "test/a.test.js": s.file(
+      `import fs from "node:fs";\nimport os from "node:os";\n${use("save")}`,
+      s.it("saves", `const path = ${folder} + "/a.txt";`, "save(path);", s.eq("fs.existsSync(path)", "true")),
+    ),
+  };
+  audit("node-test", base, { exit: 0, functions: { save: "guarded" } });
+});
+
+it("a file that a Python test wrote in the home folder does not stand in for the function that writes it", () => {
+  const base = {
+    "src/calc.py": "def save(path):\n    path.write_text('x')\n",
+    "tests/test_a.py":
+      "from pathlib import Path\nfrom calc import save\n\n\ndef test_save():\n    save(Path.home() / 'a')\n    assert (Path.home() / 'a').exists()\n",
+  };
+  audit("pytest", base, { exit: 0, functions: { save: "guarded" } });
+});
+
+describe("a large ignored folder", () => {
+  const withLarge = (folder, ...body) => {
+    const test = s.file(`import fs from "node:fs";\n${use("add")}`, s.it("adds", ...body, s.eq("add(2, 3)", "5")));
+    const repo = repoWith("node-test", { base: { "src/math.js": ADD, "test/a.test.js": test } });
+    const files = Array.from({ length: 5001 }, (_, i) => [`${folder}/${i}.js`, "//"]);
+    repo.write({ ...Object.fromEntries(files), ".git/info/exclude": `${folder}\n` });
+    return repo;
+  };
+  const guarded = { exit: 0, functions: { add: "guarded" } };
+
+  it("is copied if a test names it, and the original stays as it is", () => {
+    const repo = withLarge("data", 'fs.appendFileSync("data/1.js", fs.readFileSync("data/2.js"));');
+    repo.expect(["audit", "--jobs", "1"], guarded);
+    expect(repo.read("data/1.js")).toBe("//");
+  });
+
+  it("is left out if nothing names it", () => {
+    withLarge("data", s.eq('fs.readdirSync(".").filter((name) => /^dat/.test(name))', "[]")).expect(["audit"], guarded);
+  });
+
+  it("is refused as stale build output however large it is", () => {
+    withLarge("dist", 'await import("../dist/7.js");').expect(["audit"], { exit: 2, error: /loads build output/ });
+  });
+
+  it("past the limit is refused, until the configuration shares it", () => {
+    const repo = withLarge("data", s.eq('fs.existsSync("data/1.js")', "true"));
+    fs.truncateSync(repo.path("data/0.js"), 2.1e9);
+    repo.expect(["audit"], { exit: 2, error: /data, and it is too large to copy/ });
+    repo.commit(settings({ shared: ["data/"] }));
+    repo.expect(["audit"], guarded);
+  });
 });
 
 it("a global that the first run set does not stand in for the function that sets it", () => {

@@ -1,6 +1,6 @@
 // Verdicts are asserted outright. The wording that comes with them is kept in a snapshot.
 import { describe, expect, it } from "vitest";
-import { ENDLESS_LOOP, Signal } from "../../src/support/signals.ts";
+import { Signal } from "../../src/support/signals.ts";
 import { changeFindings } from "../../src/verdicts/change.ts";
 import {
   droppedFinding,
@@ -118,7 +118,7 @@ describe("a failure", () => {
     [false, failed("error"), ["constant"]],
     [true, failed("error", "", [Signal.thrown]), []],
     [false, failed("hang", "", [Signal.thrown]), []],
-    [false, failed("hang", ENDLESS_LOOP), ["value"]],
+    [false, { ...failed("hang"), failure: { cause: "hang", message: "", isEndless: true } }, ["value"]],
     [true, failed("error"), undefined],
     [false, { hits: [] }, []],
   ])("under a mutant counts (%s) for %j with assertions %j", (counts, outcome, subjects) => {

@@ -1,5 +1,6 @@
 import { BuildFailure } from "../../engine/copy.ts";
-import { type Lane, StartFailure } from "../../engine/lane.ts";
+import { StartFailure } from "../../engine/crew.ts";
+import type { Lane } from "../../engine/lane.ts";
 import type { Usual } from "../../engine/limits.ts";
 import { type Baseline, usualFor } from "../../engine/survey.ts";
 import type { World } from "../../engine/world.ts";

@@ -1,5 +1,6 @@
-import { batchesOf, type Hunt, Hunter } from "../../engine/hunt.ts";
+import { batchesOf, runHunts } from "../../engine/hunt.ts";
 import type { Mutant } from "../../engine/instrument.ts";
+import type { Hunt } from "../../engine/pursuit.ts";
 import type { Survey } from "../../engine/survey.ts";
 import type { WrittenTest } from "../../languages/language.ts";
 import { groupBy, without } from "../../support/collections.ts";
@@ -128,7 +129,7 @@ async function hunt(
   isHasty: boolean,
 ): Promise<Map<Mutant, Hunt>> {
   const hunts = new Map<Mutant, Hunt>();
-  await new Hunter(survey, "failure", { isHasty }).run(batchesOf(mutants, "failure"), (mutant, found) => {
+  await runHunts(survey, batchesOf(mutants, "failure"), { goal: "failure", isHasty }, (mutant, found) => {
     survey.world.engine.options.onProgress?.(stage, hunts.set(mutant, found).size, mutants.length);
   });
   return hunts;

@@ -2,7 +2,8 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { format, inspect } from "node:util";
 import { markAsAssertion, marking } from "../inside/failure.ts";
-import { type Body, call, type Flags, type HookKind, type Registry } from "../inside/registry.ts";
+import { call, type Flags, type HookKind, type Registry } from "../inside/registry.ts";
+import type { Body } from "../inside/running-trial.ts";
 import { real, wrapMatchers } from "./real.ts";
 
 interface Modifiers extends Flags {

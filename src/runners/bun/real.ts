@@ -1,6 +1,6 @@
 // @ts-expect-error: only Bun has this module.
 import * as bunTest from "bun:test";
-import type { Body } from "../inside/registry.ts";
+import type { Body } from "../inside/running-trial.ts";
 
 export type Define = (title: string, body: Body, options?: unknown) => void;
 

@@ -14,7 +14,7 @@ function cpuMs(): number {
   return (user + system) / 1000;
 }
 
-const FUEL_PORTION = 20_000;
+const FUEL_PORTION = 2000;
 
 /** What the probes of a test's child processes read. */
 export interface SwitchFile {

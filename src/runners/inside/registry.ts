@@ -1,10 +1,9 @@
 import { Hang } from "./failure.ts";
 import { now } from "./probe.ts";
-import type { RunningTrial } from "./running-trial.ts";
+import type { Body, RunningTrial } from "./running-trial.ts";
 
 const SHORTEST_TIMEOUT_MS = 1000;
 
-export type Body = (this: unknown, ...args: unknown[]) => unknown;
 export type HookKind = "before" | "after" | "beforeEach" | "afterEach";
 
 export interface Suite {

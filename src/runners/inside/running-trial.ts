@@ -1,9 +1,12 @@
 import { clearInterval, setInterval } from "node:timers";
-import { ENDLESS_LOOP, FIRST_SITE } from "../../support/signals.ts";
+import { withResolvers } from "../../support/promises.ts";
+import { FIRST_SITE } from "../../support/signals.ts";
 import type { Effort, Failure, Limits, Outcome, Progress, Trial, TrialResult } from "../protocol.ts";
 import type { Children } from "./children.ts";
 import { failureOf, Hang, worstOf } from "./failure.ts";
 import { now, type Probe } from "./probe.ts";
+
+export type Body = (this: unknown, ...args: unknown[]) => unknown;
 
 export interface Surroundings {
   readonly probe: Probe;
@@ -23,7 +26,11 @@ interface Account {
 }
 
 const WATCH_INTERVAL_MS = 50;
-const OUT_OF_FUEL: Failure = { cause: "hang", message: ENDLESS_LOOP };
+const OUT_OF_FUEL: Failure = {
+  cause: "hang",
+  message: "It kept running, far beyond what it usually takes.",
+  isEndless: true,
+};
 
 const openAccount = (): Account => ({ hits: new Set(), fuel: 0, ms: 0 });
 
@@ -43,6 +50,7 @@ export class RunningTrial {
   #loadFailure: Failure | undefined;
   #limits: Limits | undefined;
   #isStopped = false;
+  #isFinished = false;
   #lastMs = now();
 
   constructor(request: Trial, path: string, around: Surroundings) {
@@ -120,12 +128,11 @@ export class RunningTrial {
     this.#outcomes.set(index, outcome);
     if (this.request.stream) this.#around.send({ type: "end", outcome });
 
-    const { until, ignore, mutant } = this.request;
+    const { until, ignore, mutant, limitsAfterHang } = this.request;
     if (!failure || ignore?.includes(index)) return;
     this.#isStopped ||= until === "failure" || until === failure.cause;
-    if (failure.cause === "hang" && this.#limits && until === "assertion") {
-      // The hang is established. The other tests only matter if they fail an assertion, and need no long leash.
-      this.#limits = { ...this.#limits, fuel: 0, fuelMs: 0, waitMs: this.#limits.idleMs };
+    if (failure.cause === "hang" && limitsAfterHang) {
+      this.#limits = limitsAfterHang;
       this.#around.probe.arm(mutant, this.#limits);
     }
   }
@@ -136,8 +143,11 @@ export class RunningTrial {
     if (!limits || typeof (work as PromiseLike<T> | undefined)?.then !== "function") return work;
     return new Promise<T>((resolve, reject) => {
       const start = now();
+      // A runner moves on from a test that threw in a callback, and never settles it.
+      const index = [...this.#running.keys()].at(-1);
       let idleChecks = 0;
       const timer = setInterval(() => {
+        if (this.#isFinished || (index !== undefined && !this.#running.has(index))) return clearInterval(timer);
         idleChecks = this.#around.isIdle() ? idleChecks + 1 : 0;
         if (idleChecks * WATCH_INTERVAL_MS <= limits.idleMs && now() - start <= limits.waitMs) return;
         clearInterval(timer);
@@ -150,6 +160,32 @@ export class RunningTrial {
           settle(value);
         };
       (work as PromiseLike<T>).then(stopping(resolve), stopping(reject));
+    });
+  }
+
+  /** Wraps a test's body, so that waiting for its promise or for its `done` callback is watched. */
+  watching(body: Body): Body {
+    const watch = (work: unknown): unknown => this.watch(work);
+    return new Proxy(body, {
+      apply(target, self, [done]) {
+        if (target.length === 0 || typeof done !== "function") return watch(target.call(self));
+        const { promise, resolve } = withResolvers();
+        let hasHung = false;
+        const finish = (error?: unknown): void => {
+          resolve();
+          if (!hasHung) done(error);
+        };
+        Promise.resolve(watch(promise)).catch((hang) => {
+          hasHung = true;
+          done(hang);
+        });
+        try {
+          return target.call(self, Object.assign(finish, done));
+        } catch (error) {
+          resolve();
+          throw error;
+        }
+      },
     });
   }
 
@@ -179,6 +215,7 @@ export class RunningTrial {
   }
 
   finish(): Pick<TrialResult, "outcomes" | "shared" | "loadFailure" | "strayFailure"> {
+    this.#isFinished = true;
     this.#charge(true);
     this.#around.probe.arm(undefined, undefined);
     const { doom } = this.#shared;

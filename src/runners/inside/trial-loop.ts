@@ -4,6 +4,7 @@ import { join, sep } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import type { Trial } from "../protocol.ts";
+import { activity, FAR_OFF_MS, Loopback } from "./activity.ts";
 import { type Channel, settings } from "./channel.ts";
 import { Children } from "./children.ts";
 import { Leftovers } from "./leftovers.ts";
@@ -36,20 +37,11 @@ const require = createRequire(import.meta.url);
 const OWN_FOLDER = fileURLToPath(new URL("../..", import.meta.url));
 const MIN_RETIREMENT_BYTES = 600e6;
 const WEIGHING_INTERVAL_MS = 200;
-/** A timer set for longer than this will not wake a test before any runner gives up on it. */
-const FAR_OFF_MS = 60_000;
 
 /** Whether a path lies under `root`, outside its dependencies. */
 export function isProjectFile(path: string, root: string = settings.root): boolean {
   const native = path.replaceAll("/", sep);
   return native.startsWith(root + sep) && !native.includes(`${sep}node_modules${sep}`, root.length);
-}
-
-/** What is keeping the process alive. */
-function activity(): { timers: number; others: number; servers: number } {
-  const kinds = process.getActiveResourcesInfo();
-  const count = (kind: string): number => kinds.filter((each) => each === kind).length;
-  return { timers: count("Timeout"), others: kinds.length - count("Timeout"), servers: count("TCPServerWrap") };
 }
 
 /** Runs trials in this process, one after another. */
@@ -60,6 +52,7 @@ export class TrialLoop {
   /** What the runner loaded before the first trial stays loaded. */
   readonly #preloaded = new Set(Object.keys(require.cache));
   readonly #leftovers = new WeakMap<Harness, Leftovers>();
+  readonly #loopback = new Loopback();
   #trial: RunningTrial | undefined;
   #weighed = { at: -Infinity, bytes: 0 };
   #retirementBytes: number | undefined;
@@ -110,13 +103,13 @@ export class TrialLoop {
       children,
       send: (progress) => this.#channel.send(progress),
       onLoaded: () => harness.reloadsDependencies || leftovers.keepAdditions(),
-      isIdle() {
+      isIdle: () => {
         const { soon, later } = leftovers.timers(FAR_OFF_MS);
         const { timers, others } = activity();
         return (
           soon <= harness.ownTimers &&
           timers <= before.timers + later + harness.ownTimers &&
-          others <= before.others &&
+          others - this.#loopback.countSilent() <= before.others &&
           !harness.isBusy?.()
         );
       },

@@ -7,6 +7,9 @@ import { loadedBy, type Runtime, resetterOf } from "./runtime.ts";
 export type GlobalConfig = Readonly<Record<string, unknown>>;
 
 export interface ProjectConfig {
+  /** `name` in version 27. */
+  readonly id?: string;
+  readonly name?: string;
   readonly setupFiles: readonly string[];
   readonly testRunner: string;
   readonly transform: readonly (readonly [pattern: string, path: string, options: object])[];
@@ -100,10 +103,7 @@ function listenerFor(
       const { fn } = test;
       if (!trial.wants(index)) test.mode = "skip";
       else trial.begin(index);
-      if (fn?.length !== 0 || fn.constructor.name === "GeneratorFunction") return;
-      test.fn = function () {
-        return trial.watch(fn.call(this));
-      };
+      if (fn && fn.constructor.name !== "GeneratorFunction") test.fn = trial.watching(fn);
     } else if (name === "test_skip" || name === "test_todo") {
       trial.end(index, "skip");
       test.errors = [];

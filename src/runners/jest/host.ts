@@ -1,7 +1,7 @@
 // Starts Jest's own command line with a runner of ours, which keeps test environments open and runs trials in them.
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { entryOf } from "../../support/collections.ts";
+import { entryOf, groupBy } from "../../support/collections.ts";
 import { Channel, fromRoot, settings } from "../inside/channel.ts";
 import { writeStub } from "../inside/stubs.ts";
 import { type Harness, TrialLoop } from "../inside/trial-loop.ts";
@@ -96,7 +96,10 @@ class Runner {
   }
 
   async runTests(tests: JestTest[], watcher: unknown): Promise<void> {
-    const byFile = new Map(tests.map((test) => [fromRoot(test.path), test]));
+    // Jest orders them by how long they took.
+    const projectOf = ({ context: { config } }: JestTest): string => config.id ?? config.name ?? "";
+    const ordered = tests.toSorted((a, b) => projectOf(a).localeCompare(projectOf(b)));
+    const byFile = groupBy(ordered, ({ path }) => fromRoot(path));
     const groups = new Map<JestTest, string>();
     const harnesses = new Map<string, Promise<Harness>>();
     const configs = [...new Set(tests.map(({ context }) => context.config))];
@@ -122,7 +125,7 @@ class Runner {
       { hasTeardown: Boolean(this.#globalConfig.globalTeardown) },
     );
     for (let trial = await channel.next(); trial; trial = await channel.next())
-      await loop.run(await harnessFor(byFile.get(trial.file) as JestTest), trial);
+      await loop.run(await harnessFor(byFile.get(trial.file)?.[trial.variant ?? 0] as JestTest), trial);
   }
 }
 

@@ -9,6 +9,7 @@ import { TrialLoop } from "../inside/trial-loop.ts";
 import { Mocha, type MochaRunner, nameOf, type Runnable, type Suite } from "./api.ts";
 
 const DEFINES_TESTS = /\b(describe|context|suite|it|test|specify)(\.\w+)*\s*\(|\bexports\b/;
+const ROOT_HOOK = /^\uFEFF?((before|after)(Each)?|setup|teardown|suite(Setup|Teardown))\s*\(/m;
 const { run } = Mocha.prototype;
 
 function testsUnder(suite: Suite): Runnable[] {
@@ -32,11 +33,7 @@ function follow(runner: MochaRunner, trial: RunningTrial, indices: ReadonlyMap<R
     passCurrent();
     current = indexOf(test);
     trial.begin(current);
-    const { fn } = test;
-    if (fn?.length !== 0) return;
-    test.fn = function () {
-      return trial.watch(fn.call(this));
-    };
+    if (test.fn) test.fn = trial.watching(test.fn);
   });
   runner.on("pending", (test: Runnable) => trial.end(indexOf(test), "skip"));
   runner.on("fail", (failed: Runnable, error: unknown) => {
@@ -98,8 +95,9 @@ async function runTrial(
 async function serve(configured: Mocha): Promise<void> {
   const files = configured.files.map((file) => resolve(file));
   const first = configured.options.file?.map((file) => resolve(file)) ?? [];
-  // Mocha loads all files together, so one without tests may hold the root hooks and globals that the others need.
-  const preludes = files.filter((path) => first.includes(path) || !DEFINES_TESTS.test(readFileSync(path, "utf8")));
+  // Mocha loads all files together, so one may hold the root hooks and globals that the others need.
+  const servesOthers = (text: string): boolean => ROOT_HOOK.test(text) || !DEFINES_TESTS.test(text);
+  const preludes = files.filter((path) => first.includes(path) || servesOthers(readFileSync(path, "utf8")));
   const context = await configured.runGlobalSetup({});
   // Tests of a command line read these, and must not find ours.
   process.argv = [...process.argv.slice(0, 2), ...settings.args];

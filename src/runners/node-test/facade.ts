@@ -1,7 +1,8 @@
 // What tests get when they import node:test: the real thing, with each test and hook wrapped for the registry.
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { TestContext } from "node:test";
-import { type Body, type Case, call, type HookKind, type Registry } from "../inside/registry.ts";
+import { type Case, call, type HookKind, type Registry } from "../inside/registry.ts";
+import type { Body } from "../inside/running-trial.ts";
 
 type Options = Record<string, unknown>;
 type Define = (title: string, options: Options, body?: Body) => Promise<void>;

@@ -14,7 +14,11 @@ from redproof_probe import Probe
 
 FIRST_SITE = 4
 SWITCH_WIDTH = 256
-OUT_OF_FUEL = {"cause": "hang", "message": "It kept running, far beyond what it usually takes."}
+OUT_OF_FUEL: dict[str, Any] = {
+    "cause": "hang",
+    "message": "It kept running, far beyond what it usually takes.",
+    "isEndless": True,
+}
 
 Json = dict[str, Any]
 
@@ -87,9 +91,8 @@ class RunningTrial:
             if cause and trial.get("until") in ("failure", cause):
                 self.tear_down(session)
                 break
-            if cause == "hang" and trial.get("until") and self.probe.limits:
-                # The hang is established. The other tests only matter if they fail an assertion.
-                self.probe.limits = {**self.probe.limits, "fuel": 0, "fuelMs": 0}
+            if cause == "hang" and "limitsAfterHang" in trial:
+                self.probe.limits = trial["limitsAfterHang"]
         shared = {"hits": sorted(self.shared_hits), "fuel": 0, "ms": 0}
         return empty_result(outcomes=outcomes, shared=shared, cpuMs=(process_time() - started) * 1000)
 

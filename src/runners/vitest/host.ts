@@ -5,6 +5,7 @@ import { createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
+import { groupBy } from "../../support/collections.ts";
 import { Channel, fromRoot, settings } from "../inside/channel.ts";
 import { writeStub } from "../inside/stubs.ts";
 
@@ -82,7 +83,11 @@ async function start(): Promise<{ vitest: Vitest; specifications: Specification[
 }
 
 const { vitest, specifications } = await start();
-const byFile = new Map(specifications.toReversed().map((each) => [fromRoot(each.moduleId), each]));
+const projectOf = ({ project }: Specification): number =>
+  vitest.projects.findIndex(({ config }) => config === project.config);
+// Vitest lists them in the order in which its searches end.
+specifications.sort((a, b) => projectOf(a) - projectOf(b));
+const byFile = groupBy(specifications, ({ moduleId }) => fromRoot(moduleId));
 const server = createServer().listen(innerAddress);
 const channel = new Channel();
 
@@ -91,10 +96,7 @@ const groups = new Map<Specification, string>();
 function groupOf(specification: Specification): string {
   if (!groups.has(specification)) {
     const pragmas = readFileSync(specification.moduleId, "utf8").match(/@(vitest|jest)-environment.*/g);
-    groups.set(
-      specification,
-      `${vitest.projects.findIndex(({ config }) => config === specification.project.config)} ${pragmas}`,
-    );
+    groups.set(specification, `${projectOf(specification)} ${pragmas}`);
   }
   return groups.get(specification) as string;
 }
@@ -133,12 +135,12 @@ let inner = first && (await startInner(first));
 if (inner && settings.isolate) inner.isUsed = true;
 const hasTeardown = [vitest, ...vitest.projects].some(({ config }) => String(config.globalSetup ?? "") !== "");
 channel.ready(
-  [...byFile.values()].map(({ moduleId }) => moduleId),
+  specifications.map(({ moduleId }) => moduleId),
   { renews: ["fresh"], hasTeardown },
 );
 
 for (let trial = await channel.next(); trial; trial = await channel.next()) {
-  const specification = byFile.get(trial.file) as Specification;
+  const specification = byFile.get(trial.file)?.[trial.variant ?? 0] as Specification;
   if (!inner || inner.socket.destroyed || inner.group !== groupOf(specification) || (trial.fresh && inner.isUsed)) {
     inner?.socket.end();
     await inner?.ended;
