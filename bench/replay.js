@@ -18,7 +18,13 @@ for (const [, commit, subject] of log.matchAll(/^(\w+) (.*)/gm)) {
     error,
     seconds,
     notes,
-  } = await check({ cwd, base: `${commit}^`, head: commit, cache: false, maxSeconds: 120 });
+  } = await check({
+    cwd,
+    base: `${commit}^`,
+    head: commit,
+    cache: false,
+    maxSeconds: Number(process.env.REDPROOF_BENCH_SECONDS ?? 300),
+  });
   const good = tests.filter(({ verdict }) => verdict === "good");
   console.log(
     JSON.stringify({

@@ -41,6 +41,8 @@ export interface HuntOptions {
   readonly trace?: boolean;
   /** Run only the tests that reach a mutant. A kill is as real as ever, but a survivor is not proven. */
   readonly isHasty?: boolean;
+  /** Keeps a hunt to some test files. */
+  admits?(mutant: Mutant, file: string): boolean;
 }
 
 export interface Pursuit {
@@ -172,12 +174,14 @@ export class Pursuer {
     isEarly = this.#survey.isEarly(mutant.site),
   ): Promise<Pursuit> {
     const { site, choice } = mutant;
-    const reach = this.#survey.reach(site);
+    const reach = this.#survey
+      .reach(site)
+      .filter(({ baseline }) => this.#options.admits?.(mutant, baseline.file) ?? true);
     const catches: Catch[] = [];
     let killer: Killer | undefined;
     let decisive: Grounds["decisive"];
     const sites = new Set<number>();
-    const steps = planSteps(this.#survey, mutant, hint, this.#options.isHasty);
+    const steps = planSteps(this.#survey, mutant, reach, hint, this.#options.isHasty);
     for (const step of steps) {
       const { baseline } = step;
       // What only crashes so far will most likely have to run every file whole.

@@ -36,8 +36,13 @@ function isWorthSelecting({ baseline, tests }: Reach, odds: number): boolean {
  * The trials that settle a mutant: cheap guesses first, and then each reaching file from start to end, since a test
  * may read what another has cached. With `isHasty`, a file is not run whole after its reaching tests have passed.
  */
-export function planSteps(survey: Survey, mutant: Mutant, hint: Killer | undefined, isHasty = false): Step[] {
-  const reach = survey.reach(mutant.site);
+export function planSteps(
+  survey: Survey,
+  mutant: Mutant,
+  reach: readonly Reach[],
+  hint: Killer | undefined,
+  isHasty = false,
+): Step[] {
   const direct = new Map(survey.directReach(mutant.site).map(({ baseline, tests }) => [baseline, tests.length]));
   const stem = stemOf(mutant.source.path);
   // Timings vary from run to run, so they decide which tests are left out and never which come first.

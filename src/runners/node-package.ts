@@ -44,6 +44,12 @@ export function stampOfModules({ dir }: Place): string {
   );
 }
 
+/** Refuses a version that lacks what even the isolated path needs. */
+export function requireAtLeast(name: string, version: string, oldest: string): void {
+  if (version.localeCompare(oldest, "en", { numeric: true }) >= 0) return;
+  throw new UserError(`${name} ${version} is too old for redproof.`, { remedy: `Upgrade it to ${oldest} or later.` });
+}
+
 /** The reason to keep to the isolated path, for a major version whose internals are not known. */
 export function unknownVersion(
   name: string,

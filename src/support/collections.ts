@@ -14,6 +14,12 @@ export function chunks<T>(items: readonly T[], size: number): T[][] {
   return Array.from({ length: Math.ceil(items.length / size) }, (_, i) => items.slice(i * size, (i + 1) * size));
 }
 
+/** The first item of each list, then the second of each, and so on. */
+export function interleave<T>(lists: readonly (readonly T[])[]): T[] {
+  const ranked = lists.flatMap((list) => [...list.entries()]);
+  return ranked.sort(([a], [b]) => a - b).map(([, item]) => item);
+}
+
 export function sum<T>(items: Iterable<T>, amount: (item: T) => number): number {
   let total = 0;
   for (const item of items) total += amount(item);

@@ -231,16 +231,34 @@ describe.each(Object.keys(VERSIONS).flatMap((runner) => chosen(runner).map((vers
   },
 );
 
-it("keeps to the isolated path on a version that it does not know, and says so", () => {
-  const s = RUNNERS.mocha.spell;
-  const repo = repoWith("mocha", {
-    install: { mocha: "9" },
-    base: {
-      "src/a.js": "export const one = () => 1;\n",
-      "test/a.js": s.file('import { one } from "../src/a.js";', s.it("is one", s.eq("one()", "1"))),
-    },
+describe("a version that the fast path does not know", () => {
+  const withOld = (runner, version) => {
+    const s = RUNNERS[runner].spell;
+    const isModule = runner === "vitest";
+    const base = {
+      "package.json": JSON.stringify({ ...s.manifest, type: isModule ? "module" : "commonjs" }),
+      "src/a.js": isModule ? "export const one = () => 1;\n" : "exports.one = () => 1;\n",
+      "test/a.test.js": isModule
+        ? s.file('import { one } from "../src/a.js";', s.it("is one", s.eq("one()", "1")))
+        : s.it("is one", 'require("assert").equal(require("../src/a.js").one(), 1);'),
+    };
+    return repoWith(runner, { install: { [runner]: version }, base });
+  };
+
+  it.each([
+    ["mocha", "9"],
+    ["mocha", "6"],
+    ["vitest", "1"],
+  ])("%s %s keeps to the isolated path, and says so", (runner, version) => {
+    const { notes, functions } = withOld(runner, version).expect(["audit"], { exit: 0 });
+    expect(functions.map(({ verdict }) => verdict)).toEqual(["guarded"]);
+    expect(notes.join()).toMatch(new RegExp(`process of its own.*not ${version}`));
   });
-  expect(repo.expect(["audit"], { exit: 0, functions: { one: "guarded" } }).notes.join()).toMatch(
-    /process of its own.*Mocha 10 to 12, not 9/,
-  );
+
+  it.each([
+    ["vitest", "0.34"],
+    ["jest", "26"],
+  ])("%s %s is refused by name", (runner, version) => {
+    withOld(runner, version).expect(["audit"], { exit: 2, error: new RegExp(`${version}.* is too old`) });
+  });
 });

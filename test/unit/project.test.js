@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { changedDependencies } from "../../src/commands/check/changed-dependencies.ts";
 import { Repository } from "../../src/git/repository.ts";
 import { affectedTests } from "../../src/project/affected.ts";
 import { loadConfig } from "../../src/project/config.ts";
@@ -22,6 +23,21 @@ const recognized = (scripts) =>
       runner.recognize(command) ? [{ runner: runner.name, ...runner.recognize(command) }] : [],
     ),
   );
+
+it.each([
+  [
+    "package-lock.json",
+    (v) => `{ "node_modules/@a/dep": {\n"version": "${v}" }, "node_modules/same": { "version": "1" } }`,
+  ],
+  ["pnpm-lock.yaml", (v) => `packages:\n\n  '@a/dep@${v}':\n    x: 1\n\n  same@1.0.0:\n    x: 1\n`],
+  ["yarn.lock", (v) => `"@a/dep@^1":\n  version "${v}"\n\nsame@^${v}:\n  version "1.0.0"\n`],
+  ["yarn.lock", (v) => `"@a/dep@npm:^1":\n  version: ${v}\n`],
+  ["bun.lock", (v) => `{ "@a/dep": ["@a/dep@${v}", ""], "same": ["same@1.0.0", ""] }`],
+  ["package.json", (v) => `{ "dependencies": { "@a/dep": "^${v}", "same": "1" } }`],
+])("%s tells which dependency changed", (path, textFor) => {
+  const [before, after] = ["1.0.0", "1.1.0"].map((version) => projectOf({ [path]: textFor(version) }).files);
+  expect([...changedDependencies(before, after, [path])]).toEqual(["@a/dep"]);
+});
 
 describe("the test script", () => {
   it.each([

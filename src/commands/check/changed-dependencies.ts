@@ -4,9 +4,15 @@ import { without } from "../../support/collections.ts";
 /** `"name": "^1.2"` in package.json, and `name>=1.2` or `name = "^1.2"` in Python's manifests. */
 const DECLARATION =
   /"((?:@[\w.-]+\/)?[\w.-]+)"\s*:\s*"(?:[~^<>=]*\s*\d|npm:|git)[^"]*"|([A-Za-z][\w.-]*)(?:\[[^\]\n]*\])?\s*(?:[<>=~!]=|[<>]|= *"[~^<>=]*)\s*\d[^\n"']*/g;
-/** An entry of npm's, uv's or Poetry's lock file. */
-const LOCKED =
-  /node_modules\/((?:@[\w.-]+\/)?[\w.-]+)": \{\s*"version": "[^"]*"|^name = "([\w.-]+)"\s*version = "[^"]*"/gm;
+const NAME = String.raw`((?:@[\w.-]+/)?[\w.-]+)`;
+const LOCK_ENTRIES = {
+  npm: String.raw`node_modules/${NAME}": \{\s*"version": "([^"]*)"`,
+  pnpm: String.raw`^  ['/]*${NAME}@(\d[\w.-]*)`,
+  yarn: String.raw`^"?${NAME}@.*:\s+version:? "?([\w.-]*)`,
+  bun: String.raw`\["${NAME}@(\d[^"]*)"`,
+  uvAndPoetry: String.raw`^name = "${NAME}"\s*version = "([^"]*)"`,
+};
+const LOCKED = new RegExp(Object.values(LOCK_ENTRIES).join("|"), "gm");
 
 /** Distribution names and import names differ in case and punctuation. */
 export function normalizePackageName(name: string): string {
@@ -21,10 +27,10 @@ export function changedDependencies(before: Files, after: Files, manifests: read
   const entriesIn = (files: Files): { name: string; text: string }[] =>
     manifests.flatMap((path) => {
       const matches = (files.text(path) ?? "").matchAll(/lock/.test(path) ? LOCKED : DECLARATION);
-      return [...matches].map(([text, a, b]) => ({
-        name: normalizePackageName(a ?? b ?? ""),
-        text: text.replace(/\s/g, ""),
-      }));
+      return [...matches].map(([whole, ...groups]) => {
+        const [name = "", version = whole] = groups.filter(Boolean);
+        return { name: normalizePackageName(name), text: `${name} ${version.replace(/\s/g, "")}` };
+      });
     });
   const [old, now] = [entriesIn(before), entriesIn(after)];
   const kept = new Set(now.map(({ name }) => name));

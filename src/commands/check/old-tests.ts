@@ -1,13 +1,8 @@
-import { batchesOf, runHunts } from "../../engine/hunt.ts";
-import type { Mutant } from "../../engine/instrument.ts";
-import type { Hunt } from "../../engine/pursuit.ts";
-import type { Survey } from "../../engine/survey.ts";
 import type { WrittenTest } from "../../languages/language.ts";
 import { groupBy, without } from "../../support/collections.ts";
 import { Signal } from "../../support/signals.ts";
-import { droppedFinding, type Loss, weakenedFinding } from "../../verdicts/diff-audit.ts";
+import { droppedFinding, type Loss } from "../../verdicts/diff-audit.ts";
 import { mayBeWeaker } from "../../verdicts/lineage.ts";
-import { diffOf } from "../../verdicts/mutation.ts";
 import type { Finding, TestRow } from "../../verdicts/result.ts";
 import { runFiles } from "./base-runs.ts";
 import { filedTests } from "./changed-tests.ts";
@@ -15,10 +10,8 @@ import type { Comparison } from "./comparison.ts";
 import type { History } from "./history.ts";
 import { keysOf, type RanTest } from "./ran.ts";
 import { Targets } from "./targets.ts";
+import { findWeakened } from "./weakened.ts";
 import type { Stage, Worlds } from "./worlds.ts";
-
-/** A test through a whole application reaches thousands. What it alone guards lies in the code that few others run. */
-const MAX_MUTANTS_A_TEST = 120;
 
 export interface Inquest {
   readonly comparison: Comparison;
@@ -120,83 +113,6 @@ async function findDropped(losses: ReadonlyMap<RanTest, Loss>, inquest: Inquest)
   return suspects
     .filter(isLoss)
     .map((test) => droppedFinding(losses.get(test) as Loss, test.outcome.failure?.message ?? "", wayOut));
-}
-
-async function hunt(
-  survey: Survey,
-  mutants: readonly Mutant[],
-  stage: string,
-  isHasty: boolean,
-): Promise<Map<Mutant, Hunt>> {
-  const hunts = new Map<Mutant, Hunt>();
-  await runHunts(survey, batchesOf(mutants, "failure"), { goal: "failure", isHasty }, (mutant, found) => {
-    survey.world.engine.options.onProgress?.(stage, hunts.set(mutant, found).size, mutants.length);
-  });
-  return hunts;
-}
-
-/** Mutants of the new code that the lost tests kill, and that no test of the change does. */
-async function findWeakened(
-  losses: ReadonlyMap<RanTest, Loss>,
-  { comparison, head, old, wayOut }: Inquest,
-): Promise<Finding[]> {
-  const passing = [...losses.keys()].filter(
-    ({ outcome }) => outcome.status === "pass" && !outcome.hits.includes(Signal.missing),
-  );
-  const all = head.instrumenter.mutants.filter(({ mutation }) => !mutation.quiet);
-  const targets = new Targets(old, all);
-  const reached = new Set(
-    passing.flatMap((test) => {
-      const own = targets.own(test);
-      // Of all that runs while a file loads, only what the test is about.
-      const shared = targets
-        .shared(test)
-        .filter((mutant) => targets.isNamedBy(test, mutant) || (own.length === 0 && mutant.mutation.empties));
-      return targets.mostParticular([...own, ...shared], MAX_MUTANTS_A_TEST);
-    }),
-  );
-  const survivorsOf = async (mutants: readonly Mutant[], isHasty: boolean): Promise<Mutant[]> => {
-    const hunts = await hunt(head.survey, mutants, "Comparing old and new tests", isHasty);
-    return mutants.filter((mutant) => hunts.get(mutant)?.catches.length === 0);
-  };
-
-  const byFile = groupBy(passing, ({ baseline }) => baseline);
-  for (const baseline of old.survey.baselines.values()) {
-    const lost = new Set(byFile.get(baseline)?.map(({ outcome }) => outcome.index));
-    for (const { index } of baseline.outcomes) if (!lost.has(index)) baseline.unreliable.add(index);
-  }
-  const oldHunts = await hunt(
-    old.survey,
-    all.filter((mutant) => reached.has(mutant)),
-    "Running the old tests on mutants",
-    true,
-  );
-  const killerOf = (mutant: Mutant): RanTest | undefined => {
-    const { file, name } = oldHunts.get(mutant)?.catches[0]?.test ?? {};
-    return passing.find((test) => test.file === file && test.outcome.name === name);
-  };
-  // The changed files nearly always kill what the old tests did. The rest of the suite is run only for what they miss.
-  const suspects = await survivorsOf(
-    all.filter((mutant) => oldHunts.has(mutant) && killerOf(mutant)),
-    true,
-  );
-  if (suspects.length === 0) return [];
-
-  old.survey.world.rest();
-  await head.survey.cover(
-    await head.survey.world.testFiles(comparison.after.packagesTouchedBy(suspects.map(({ source }) => source.path))),
-  );
-  return [
-    ...groupBy(await survivorsOf(suspects, false), (mutant) => killerOf(mutant)?.written ?? killerOf(mutant)),
-  ].map(([, faults]) => {
-    const mutant = faults.find(({ mutation }) => !mutation.empties) ?? (faults[0] as Mutant);
-    const place = `${mutant.source.path}:${mutant.source.lines.lineAt(mutant.mutation.start)}`;
-    return weakenedFinding(
-      losses.get(killerOf(mutant) as RanTest) as Loss,
-      { id: mutant.id, place, diff: diffOf(mutant) },
-      wayOut,
-    );
-  });
 }
 
 /** Runs the tests that the change removed or altered on the new code, to see what was lost with them. */

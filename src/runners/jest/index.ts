@@ -3,6 +3,7 @@ import {
   firstPresent,
   invocationOf,
   nodeFor,
+  requireAtLeast,
   requirePackage,
   SCRIPT_EXTENSIONS,
   stampOfModules,
@@ -22,6 +23,7 @@ export const jest: Runner = {
 
   locate(place) {
     const { dir, version, bin } = requirePackage("jest", place);
+    requireAtLeast("Jest", version, "27");
     const { args: usual, nodeArgs } = place.invocation;
     const program = nodeFor(place);
     return {

@@ -22,7 +22,7 @@ export interface Suite extends EventEmitter {
 
 export interface MochaRunner extends EventEmitter {
   abort(): void;
-  dispose(): void;
+  dispose?(): void;
 }
 
 export interface Mocha {
@@ -31,8 +31,8 @@ export interface Mocha {
   files: string[];
   run(done?: () => void): MochaRunner;
   loadFilesAsync(): Promise<void>;
-  runGlobalSetup(context: object): Promise<object>;
-  runGlobalTeardown(context: object): Promise<object>;
+  runGlobalSetup?(context: object): Promise<object>;
+  runGlobalTeardown?(context: object): Promise<object>;
 }
 
 const loaded = createRequire(import.meta.url)(process.env[MOCHA_VARIABLE] as string);

@@ -87,7 +87,7 @@ async function runTrial(
   const runner = run.call(mocha, finish);
   follow(runner, trial, indices);
   await promise;
-  runner.dispose();
+  runner.dispose?.();
   // What `.only` or `--grep` left out.
   for (const index of indices.values()) trial.end(index, "skip");
 }
@@ -98,7 +98,7 @@ async function serve(configured: Mocha): Promise<void> {
   // Mocha loads all files together, so one may hold the root hooks and globals that the others need.
   const servesOthers = (text: string): boolean => ROOT_HOOK.test(text) || !DEFINES_TESTS.test(text);
   const preludes = files.filter((path) => first.includes(path) || servesOthers(readFileSync(path, "utf8")));
-  const context = await configured.runGlobalSetup({});
+  const context = (await configured.runGlobalSetup?.({})) ?? {};
   // Tests of a command line read these, and must not find ours.
   process.argv = [...process.argv.slice(0, 2), ...settings.args];
   const modules = new NodeModules();
@@ -113,10 +113,12 @@ async function serve(configured: Mocha): Promise<void> {
     loaded: () => [],
     isolatedBecause: () => modules.isolatedBecause(),
   });
-  await configured.runGlobalTeardown(context);
+  await configured.runGlobalTeardown?.(context);
   process.exit();
 }
 
-Mocha.prototype.loadFilesAsync = function () {
+// Before version 7.1 the command line goes straight to `run`.
+const entry = "loadFilesAsync" in Mocha.prototype ? "loadFilesAsync" : "run";
+Reflect.set(Mocha.prototype, entry, function (this: Mocha) {
   return serve(this);
-};
+});

@@ -79,6 +79,9 @@ async function start(): Promise<{ vitest: Vitest; specifications: Specification[
   }
   await (vitest.standalone ?? vitest.init)?.call(vitest);
   const all = await (vitest.globTestSpecifications ?? vitest.globTestFiles).call(vitest, filter);
+  // Version 1 gives the pair alone.
+  for (const each of all)
+    if (Array.isArray(each) && !each.moduleId) Object.assign(each, { project: each[0], moduleId: each[1] });
   return { vitest, specifications: all.filter(({ project }) => !project.config.browser?.enabled) };
 }
 

@@ -3,6 +3,7 @@ import {
   firstPresent,
   invocationOf,
   nodeFor,
+  requireAtLeast,
   requirePackage,
   SCRIPT_EXTENSIONS,
   stampOfModules,
@@ -19,6 +20,7 @@ export const vitest: Runner = {
 
   locate(place) {
     const { dir, version, bin } = requirePackage("vitest", place);
+    requireAtLeast("Vitest", version, "1.3");
     const { args: usual, nodeArgs } = place.invocation;
     return {
       label: `vitest ${version}`,
