@@ -15,7 +15,6 @@ function plainRun(name, files = []) {
       pytest: "python -m pytest -q",
       "node-test": "node --test",
       mocha: "mocha --no-config --timeout 20000",
-      bun: command?.replace(/ tests$/, ""),
     }[runner] ?? command;
   const setUp = name === "pg-protocol" ? " -r ts-node/register/transpile-only" : "";
   return measure(prepare(name), [
@@ -41,7 +40,7 @@ export async function benchCheck({ projects }) {
 
 export async function benchAudit({ projects }) {
   head("Project", "Functions judged", "Plain run, s", "audit, s", "Plain runs", "Peak MB", "Repeated, s");
-  for (const name of projects ?? ["tinydb", "form-core", "css-to-react-native", "marshmallow", "zod", "mathjs"]) {
+  for (const name of projects ?? ["tinydb", "form-core", "css-to-react-native", "jinja", "zod", "mathjs"]) {
     const dir = prepare(name);
     const plain = await plainRun(name);
     fs.rmSync(path.join(dir, ".git/redproof"), { recursive: true, force: true });

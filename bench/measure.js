@@ -44,6 +44,7 @@ export async function measure(cwd, [command, ...args], limitSeconds = 900) {
   const PATH = [
     path.dirname(NODE),
     path.join(cwd, "node_modules/.bin"),
+    path.join(cwd, "node_modules/@oven/bun-linux-x64/bin"),
     path.join(cwd, ".venv/bin"),
     process.env.PATH,
   ].join(path.delimiter);

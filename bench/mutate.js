@@ -15,7 +15,7 @@ const CASES = {
   "find-my-way": { tools: ["fallow"], source: ["lib/url-sanitizer.js"] },
   "calculate-elbow": { tools: ["fallow"] },
   tinydb: { tools: ["mutmut", "irradiate", "fermut"] },
-  marshmallow: { tools: ["mutmut", "irradiate"], source: ["src/marshmallow/validate.py"] },
+  jinja: { tools: ["mutmut", "irradiate"], source: ["src/jinja2/utils.py"] },
   "query-core-5": { tools: ["redproof-auto", "stryker"], source: ["src/infiniteQueryBehavior.ts"] },
 };
 

@@ -75,13 +75,7 @@ export const TOOLS = {
 
   async fallow(name, files) {
     const dir = copyFor("fallow", name, (copy) =>
-      npmInstall(
-        copy,
-        "--no-save",
-        "fallow@3.54",
-        ...PROJECTS[name].install,
-        ...(PROJECTS[name].runner === "bun" ? ["--ignore-scripts=false", "bun@1.3.0"] : []),
-      ),
+      npmInstall(copy, "--no-save", "fallow@3.54", ...PROJECTS[name].install),
     );
     const run = await measure(dir, [
       "fallow",

@@ -96,6 +96,7 @@ export interface TrialResult {
   readonly loadFailure?: Failure | undefined;
   /** What failed outside any test: an unhandled rejection, a closing hook. */
   readonly strayFailure?: Failure | undefined;
+  /** Of a recording. */
   readonly cpuMs: number;
   /** A file that was loaded from the checkout instead of the snapshot. */
   readonly escaped?: string | undefined;

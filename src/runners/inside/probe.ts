@@ -9,7 +9,7 @@ export const now = performance.now.bind(performance);
 
 const { cpuUsage } = process;
 
-function cpuMs(): number {
+export function cpuMs(): number {
   const { user, system } = cpuUsage();
   return (user + system) / 1000;
 }
@@ -66,9 +66,9 @@ export class Probe {
   #refuel(): void {
     this.#burnt += FUEL_PORTION;
     const limits = this.#limits;
-    // Processor time, so that a busy machine stops nothing.
-    this.#since ??= cpuMs();
     if (limits && !this.isOutOfFuel && this.#burnt > limits.slowFuel) {
+      // Processor time, so that a busy machine stops nothing.
+      this.#since ??= cpuMs();
       this.isOutOfFuel = cpuMs() - this.#since > (this.#burnt > limits.fuel ? limits.fuelMs : limits.slowMs);
     }
     this.#fuel = this.isOutOfFuel ? 0 : FUEL_PORTION;

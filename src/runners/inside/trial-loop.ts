@@ -8,7 +8,7 @@ import { activity, FAR_OFF_MS, Loopback } from "./activity.ts";
 import { type Channel, settings } from "./channel.ts";
 import { Children } from "./children.ts";
 import { Leftovers } from "./leftovers.ts";
-import { expose, now, type Probe } from "./probe.ts";
+import { cpuMs, expose, now, type Probe } from "./probe.ts";
 import { RunningTrial } from "./running-trial.ts";
 
 /** What each JavaScript runner supplies. */
@@ -95,7 +95,7 @@ export class TrialLoop {
     const leftovers = this.#leftovers.get(harness) as Leftovers;
     const startup = [...new Set([...probe.takeHits(), ...children.takeHits()])];
     const before = activity();
-    const cpu = process.cpuUsage();
+    const startedCpuMs = request.record ? cpuMs() : 0;
 
     children.announce({ mutant: request.mutant, limits: request.limits });
     const trial = new RunningTrial(request, join(settings.root, request.file), {
@@ -148,10 +148,16 @@ export class TrialLoop {
     const { bytes } = this.#weighed;
     this.#retirementBytes ??= Math.max(MIN_RETIREMENT_BYTES, 1.5 * bytes);
     const worn = isBroken || bytes > this.#retirementBytes || activity().servers > before.servers;
-    const { user, system } = process.cpuUsage(cpu);
     this.#channel.send({
       type: "done",
-      result: { ...result, startup, cpuMs: (user + system) / 1000, escaped, worn, isolatedBecause },
+      result: {
+        ...result,
+        startup,
+        cpuMs: request.record ? cpuMs() - startedCpuMs : 0,
+        escaped,
+        worn,
+        isolatedBecause,
+      },
     });
   }
 }

@@ -8,6 +8,7 @@ export interface Runtime {
   resetModules(): void;
   restoreAllMocks(): void;
   enterTestCode?(): void;
+  transformFile?(filename: string, options?: unknown): string;
   createScriptFromCode?(code: string, filename: string): unknown;
   readonly _moduleRegistry?: Map<string, unknown>;
   readonly _internalModuleRegistry?: Map<string, unknown>;
@@ -48,6 +49,19 @@ export function rememberCompiledCode(): void {
   }) as typeof compileFunction;
 }
 
+/** Jest reads each module from disk again after a reset. Only what tests may write themselves needs that. */
+function rememberSources(runtime: Runtime): void {
+  const transform = runtime.transformFile?.bind(runtime);
+  if (!transform) return;
+  const sources = new Map<string, string>();
+  runtime.transformFile = (filename, options) => {
+    const key = filename + JSON.stringify(options);
+    const code = sources.get(key) ?? transform(filename, options);
+    if (!sources.has(key) && /node_modules|__redproof/.test(filename + code)) sources.set(key, code);
+    return code;
+  };
+}
+
 export function loadedBy(runtime: Runtime): Iterable<string> {
   return (runtime._moduleRegistry ?? runtime.registries?.moduleRegistry)?.keys() ?? [];
 }
@@ -56,6 +70,7 @@ export function loadedBy(runtime: Runtime): Iterable<string> {
 export function resetterOf(runtime: Runtime): (() => void) | undefined {
   const internals = runtime._internalModuleRegistry ?? runtime.registries?.internalModuleRegistry;
   if (!internals) return undefined;
+  rememberSources(runtime);
   // Before version 30, modules compile to scripts.
   if (runtime.createScriptFromCode)
     runtime.createScriptFromCode = remembering(runtime.createScriptFromCode.bind(runtime), String);

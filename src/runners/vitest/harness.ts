@@ -16,6 +16,7 @@ declare class VitestRunner {
   moduleRunner?: { mocker?: { reset(): void } };
   __vitest_executor?: { mocker?: { reset(): void } };
   importFile(path: string, source: string): unknown;
+  onCleanupWorkerContext?(listener: () => unknown): unknown;
   onBeforeCollect?(paths: string[]): unknown;
   onBeforeRunFiles?(files: Task[]): unknown;
   onBeforeRunTask?(test: Task): unknown;
@@ -186,6 +187,9 @@ export async function createRunner(options: Options, load: Importer): Promise<ty
         __vitest_executor: loader,
         _otel: Reflect.get(this, "_otel"),
       });
+      // Fixtures that last as long as a worker end with the trial, as the modules that define them do.
+      let endFixtures: (() => unknown) | undefined;
+      runner.onCleanupWorkerContext = (listener) => (endFixtures = listener);
       let isFirstImport = false;
       runner.importFile = (path, source) => {
         if (isFirstImport) registerHooksAgain();
@@ -198,6 +202,7 @@ export async function createRunner(options: Options, load: Importer): Promise<ty
           isFirstImport = true;
           state.filepath = trial.path.replaceAll("\\", "/");
           await startTests?.([state.filepath], runner);
+          await endFixtures?.();
         },
         reset() {
           for (const undo of [
