@@ -8,7 +8,7 @@ import type { Survey } from "./survey.ts";
 
 export type Report = (mutant: Mutant, hunt: Hunt, grounds?: Grounds) => void;
 
-const BATCH_SIZE = 24;
+const BATCH_SIZE = 8;
 
 /**
  * Neighbouring mutants go to one lane together, where the last killer is tried first. The split depends on the source
@@ -18,7 +18,7 @@ export function batchesOf(mutants: readonly Mutant[], goal: Goal): Mutant[][] {
   const groups = groupBy(mutants, ({ source, mutation }) =>
     goal === "assertion" ? source : (mutation.within ?? source),
   );
-  return [...groups.values()].flatMap((group) => chunks(group, goal === "assertion" ? BATCH_SIZE / 4 : BATCH_SIZE));
+  return [...groups.values()].flatMap((group) => chunks(group, BATCH_SIZE));
 }
 
 async function runBatch(pursuer: Pursuer, lane: Lane, batch: readonly Mutant[], report: Report): Promise<void> {

@@ -125,15 +125,17 @@ export class Lane {
     if (!this.#lore.variants.has(file)) await this.testFilesOf(this.#ownerOf(file));
     const fresh = request.fresh || this.#renewing;
     this.#renewing = false;
-    let result = await this.#runVariant({ ...request, fresh });
+    const hurry = Boolean(request.mutant) && !this.#engine.options.isolate;
+    let result = await this.#runVariant({ ...request, fresh, hurry });
     for (let variant = 1; variant < (this.#lore.variants.get(file) ?? 1); variant++)
-      result = joinVariants(result, await this.#runVariant({ ...request, fresh, variant }));
+      result = joinVariants(result, await this.#runVariant({ ...request, fresh, hurry, variant }));
     return result;
   }
 
   async #runVariant(request: Request): Promise<TrialResult> {
     const wasParallel = this.#engine.throttle.limit > 1;
     const result = await this.#engine.throttle.run(() => this.#settle(request));
+    if (result.passedInHaste) return this.#runVariant({ ...request, hurry: false });
     const clash = wasParallel && failuresOf(result).some(({ message }) => PORT_IN_USE.test(message));
     if (!clash) return result;
     this.#engine.serialize("they listen on a fixed port", { oneWorker: true });

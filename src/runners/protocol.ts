@@ -57,6 +57,8 @@ export interface Trial {
   readonly fresh?: boolean | undefined;
   /** The mutant must be on from the moment that the runner starts. */
   readonly early?: boolean | undefined;
+  /** Time may be wound forward for a test that is overdue and waits only for timers. */
+  readonly hurry?: boolean | undefined;
   readonly limits?: Limits | undefined;
   /** What takes their place once a test has hung. */
   readonly limitsAfterHang?: Limits | undefined;
@@ -96,6 +98,8 @@ export interface TrialResult {
   readonly loadFailure?: Failure | undefined;
   /** What failed outside any test: an unhandled rejection, a closing hook. */
   readonly strayFailure?: Failure | undefined;
+  /** A test passed after time was wound forward, and might not have in real time. */
+  readonly passedInHaste?: boolean | undefined;
   /** Of a recording. */
   readonly cpuMs: number;
   /** A file that was loaded from the checkout instead of the snapshot. */

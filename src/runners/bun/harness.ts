@@ -99,7 +99,7 @@ let registered = (): void => {};
 const harness: Harness = {
   global: globalThis,
   // Bun does not tell what its event loop waits for, and has a timeout of its own.
-  ownTimers: -1,
+  isBusy: () => true,
   run: (trial) => run(trial, registered).finally(registered),
   reset() {
     real.jest.useRealTimers();

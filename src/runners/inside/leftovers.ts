@@ -1,7 +1,6 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { EventEmitter } from "node:events";
 
-type Timer = NodeJS.Timeout | number;
 type Global = typeof globalThis & {
   document?: Dom;
   localStorage?: { clear(): void };
@@ -54,10 +53,9 @@ for (const name of ["run", "enterWith"] as const) {
   Object.assign(AsyncLocalStorage.prototype, { [name]: new Proxy(AsyncLocalStorage.prototype[name], { apply }) });
 }
 
-/** Undoes what a trial leaves in a living worker: timers, globals, the environment, listeners, the DOM. */
+/** Undoes what a trial leaves in a living worker: globals, the environment, listeners, the DOM. */
 export class Leftovers {
   readonly #global: Global;
-  readonly #timers = new Map<Timer, { readonly delayMs: number; cancel(): void }>();
   readonly #globals: Properties;
   readonly #others: Properties[];
   readonly #env: Record<string, string | undefined>;
@@ -70,8 +68,6 @@ export class Leftovers {
     this.#global = global as Global;
     const own = this.#global;
     const { process: ownProcess, document } = own;
-    this.#trackTimers("setTimeout", "clearTimeout");
-    this.#trackTimers("setInterval", "clearInterval");
     this.#globals = new Properties(global);
     this.#others = [own.console, own.Math, own.Date, own.Object.prototype, own.Array.prototype].map(
       (target) => new Properties(target),
@@ -82,42 +78,6 @@ export class Leftovers {
     this.#dom = document && { head: document.head.innerHTML, body: document.body.innerHTML };
   }
 
-  #trackTimers(setName: "setTimeout" | "setInterval", clearName: "clearTimeout" | "clearInterval"): void {
-    const timers = this.#timers;
-    const [set, clear] = [this.#global[setName], this.#global[clearName]];
-    const tracked = new Proxy(set, {
-      apply(target, self, [callback, ...rest]) {
-        const once = function (this: unknown, ...args: unknown[]): void {
-          timers.delete(timer);
-          Reflect.apply(callback, this, args);
-        };
-        const timer: Timer = Reflect.apply(target, self, [
-          setName === "setTimeout" && typeof callback === "function" ? once : callback,
-          ...rest,
-        ]);
-        timers.set(timer, { delayMs: Number(rest[0]) || 0, cancel: () => clear(timer) });
-        return timer;
-      },
-    });
-    const untracked = new Proxy(clear, {
-      apply(target, self, args) {
-        timers.delete(args[0]);
-        return Reflect.apply(target, self, args);
-      },
-    });
-    Object.assign(this.#global, { [setName]: tracked, [clearName]: untracked });
-  }
-
-  /** How many timers are set to fire within `ms`, and how many of the others keep the process alive. */
-  timers(ms: number): { soon: number; later: number } {
-    const all = [...this.#timers];
-    const later = all.filter(([, { delayMs }]) => delayMs >= ms);
-    return {
-      soon: all.length - later.length,
-      later: later.filter(([timer]) => typeof timer === "number" || timer.hasRef()).length,
-    };
-  }
-
   /** A dependency is loaded once, so the globals that it adds on loading must stay. */
   keepAdditions(): void {
     this.#globals.keepAdditions();
@@ -126,8 +86,6 @@ export class Leftovers {
   }
 
   clear(): void {
-    for (const { cancel } of this.#timers.values()) cancel();
-    this.#timers.clear();
     for (const storage of storages) storage.disable();
     storages.clear();
     for (const properties of [this.#globals, ...this.#others]) properties.restore();

@@ -1,10 +1,10 @@
-import { clearInterval, setInterval } from "node:timers";
 import { withResolvers } from "../../support/promises.ts";
 import { FIRST_SITE } from "../../support/signals.ts";
 import type { Effort, Failure, Limits, Outcome, Progress, Trial, TrialResult } from "../protocol.ts";
 import type { Children } from "./children.ts";
-import { failureOf, Hang, worstOf } from "./failure.ts";
+import { failureOf, worstOf } from "./failure.ts";
 import { now, type Probe } from "./probe.ts";
+import type { Vigil } from "./vigil.ts";
 
 export type Body = (this: unknown, ...args: unknown[]) => unknown;
 
@@ -12,8 +12,7 @@ export interface Surroundings {
   readonly probe: Probe;
   readonly children: Children;
   send(progress: Progress): void;
-  /** Whether nothing is pending that could wake a waiting test. */
-  isIdle(): boolean;
+  readonly vigil: Vigil;
   onLoaded(): void;
 }
 
@@ -21,11 +20,11 @@ interface Account {
   readonly hits: Set<number>;
   fuel: number;
   ms: number;
+  wasHurried?: boolean;
   /** A failure that no `catch` can undo. */
   doom?: Failure | undefined;
 }
 
-const WATCH_INTERVAL_MS = 50;
 const OUT_OF_FUEL: Failure = {
   cause: "hang",
   message: "It kept running, far beyond what it usually takes.",
@@ -51,6 +50,7 @@ export class RunningTrial {
   #limits: Limits | undefined;
   #isStopped = false;
   #isFinished = false;
+  #passedInHaste = false;
   #lastMs = now();
 
   constructor(request: Trial, path: string, around: Surroundings) {
@@ -126,6 +126,7 @@ export class RunningTrial {
     const status = failure ? "fail" : result === "skip" ? "skip" : "pass";
     const outcome: Outcome = { index, name: this.#names?.[index] ?? "", status, failure, ...this.#effortOf(account) };
     this.#outcomes.set(index, outcome);
+    this.#passedInHaste ||= Boolean(account.wasHurried) && !failure;
     if (this.request.stream) this.#around.send({ type: "end", outcome });
 
     const { until, ignore, mutant, limitsAfterHang } = this.request;
@@ -137,35 +138,24 @@ export class RunningTrial {
     }
   }
 
-  /** Rejects if `work` waits for something that will not come. */
-  watch<T>(work: T | PromiseLike<T>): T | PromiseLike<T> {
+  /** Rejects if `work` waits for something that will not come. `timeoutMs` is the runner's own limit, if it has one. */
+  watch<T>(work: T | PromiseLike<T>, timeoutMs?: number): T | PromiseLike<T> {
     const limits = this.#limits;
     if (!limits || typeof (work as PromiseLike<T> | undefined)?.then !== "function") return work;
-    return new Promise<T>((resolve, reject) => {
-      const start = now();
-      // A runner moves on from a test that threw in a callback, and never settles it.
-      const index = [...this.#running.keys()].at(-1);
-      let idleChecks = 0;
-      const timer = setInterval(() => {
-        if (this.#isFinished || (index !== undefined && !this.#running.has(index))) return clearInterval(timer);
-        idleChecks = this.#around.isIdle() ? idleChecks + 1 : 0;
-        if (idleChecks * WATCH_INTERVAL_MS <= limits.idleMs && now() - start <= limits.waitMs) return;
-        clearInterval(timer);
-        reject(new Hang("It waited for something that never came."));
-      }, WATCH_INTERVAL_MS).unref();
-      const stopping =
-        <Value>(settle: (value: Value) => void) =>
-        (value: Value): void => {
-          clearInterval(timer);
-          settle(value);
-        };
-      (work as PromiseLike<T>).then(stopping(resolve), stopping(reject));
+    const [index, account = this.#shared] = [...this.#running].at(-1) ?? [];
+    // Time cannot be wound forward for one of several tests.
+    const mayHurry = this.request.hurry && this.#running.size === 1;
+    return this.#around.vigil.watch(work as PromiseLike<T>, {
+      limits,
+      timeoutMs,
+      isAbandoned: () => this.#isFinished || (index !== undefined && !this.#running.has(index)),
+      onHurry: mayHurry ? () => (account.wasHurried = true) : undefined,
     });
   }
 
   /** Wraps a test's body, so that waiting for its promise or for its `done` callback is watched. */
-  watching(body: Body): Body {
-    const watch = (work: unknown): unknown => this.watch(work);
+  watching(body: Body, timeoutMs?: number): Body {
+    const watch = (work: unknown): unknown => this.watch(work, timeoutMs);
     return new Proxy(body, {
       apply(target, self, [done]) {
         if (target.length === 0 || typeof done !== "function") return watch(target.call(self));
@@ -214,7 +204,7 @@ export class RunningTrial {
     return { hits: [...hits], fuel, ms: Math.round(ms * 10) / 10 };
   }
 
-  finish(): Pick<TrialResult, "outcomes" | "shared" | "loadFailure" | "strayFailure"> {
+  finish(): Pick<TrialResult, "outcomes" | "shared" | "loadFailure" | "strayFailure" | "passedInHaste"> {
     this.#isFinished = true;
     this.#charge(true);
     this.#around.probe.arm(undefined, undefined);
@@ -230,6 +220,7 @@ export class RunningTrial {
       outcomes: [...this.#outcomes.values()].sort((a, b) => a.index - b.index),
       shared: this.#effortOf(this.#shared),
       loadFailure: notLoaded && (doom ?? notLoaded),
+      passedInHaste: this.#passedInHaste || undefined,
       strayFailure: doom ?? this.#strays[0] ?? unfinished,
     };
   }

@@ -4,19 +4,17 @@ import { join, sep } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import type { Trial } from "../protocol.ts";
-import { activity, FAR_OFF_MS, Loopback } from "./activity.ts";
+import { activity } from "./activity.ts";
 import { type Channel, settings } from "./channel.ts";
 import { Children } from "./children.ts";
 import { Leftovers } from "./leftovers.ts";
 import { cpuMs, expose, now, type Probe } from "./probe.ts";
 import { RunningTrial } from "./running-trial.ts";
+import { Timers } from "./timers.ts";
+import { type Background, Vigil } from "./vigil.ts";
 
 /** What each JavaScript runner supplies. */
-export interface Harness {
-  /** The global object that tests see. */
-  readonly global: object;
-  /** How many of the runner's own timers keep the process alive while a test runs. */
-  readonly ownTimers: number;
+export interface Harness extends Background {
   /** Whether `reset` forgets the modules of dependencies too. */
   readonly reloadsDependencies?: boolean;
   /** Whether the runner itself turns `process.exit` into an error that tests may catch. */
@@ -27,8 +25,6 @@ export interface Harness {
   reset(): void;
   /** The paths of the modules that the trial loaded. */
   loaded(): Iterable<string>;
-  /** Whether the runner is working on a test's behalf, out of sight of this process. */
-  isBusy?(): boolean;
   /** Why this process cannot be trusted with another trial, if it cannot. */
   isolatedBecause?(): string | undefined;
 }
@@ -52,7 +48,7 @@ export class TrialLoop {
   /** What the runner loaded before the first trial stays loaded. */
   readonly #preloaded = new Set(Object.keys(require.cache));
   readonly #leftovers = new WeakMap<Harness, Leftovers>();
-  readonly #loopback = new Loopback();
+  readonly #timers = new Timers();
   #trial: RunningTrial | undefined;
   #weighed = { at: -Infinity, bytes: 0 };
   #retirementBytes: number | undefined;
@@ -90,11 +86,12 @@ export class TrialLoop {
     if (!this.#leftovers.has(harness)) {
       expose(probe, harness.global);
       if (!harness.handlesExit) this.#interceptExit((harness.global as typeof globalThis).process);
+      for (const global of [harness.global, globalThis]) this.#timers.track(global as typeof globalThis);
       this.#leftovers.set(harness, new Leftovers(harness.global));
     }
     const leftovers = this.#leftovers.get(harness) as Leftovers;
     const startup = [...new Set([...probe.takeHits(), ...children.takeHits()])];
-    const before = activity();
+    const vigil = new Vigil(harness, this.#timers);
     const startedCpuMs = request.record ? cpuMs() : 0;
 
     children.announce({ mutant: request.mutant, limits: request.limits });
@@ -103,16 +100,7 @@ export class TrialLoop {
       children,
       send: (progress) => this.#channel.send(progress),
       onLoaded: () => harness.reloadsDependencies || leftovers.keepAdditions(),
-      isIdle: () => {
-        const { soon, later } = leftovers.timers(FAR_OFF_MS);
-        const { timers, others } = activity();
-        return (
-          soon <= harness.ownTimers &&
-          timers <= before.timers + later + harness.ownTimers &&
-          others - this.#loopback.countSilent() <= before.others &&
-          !harness.isBusy?.()
-        );
-      },
+      vigil,
     });
     this.#trial = trial;
     await harness.run(trial).catch((error) => trial.fail(error));
@@ -120,6 +108,7 @@ export class TrialLoop {
     await nextTurn();
     const result = trial.finish();
     this.#trial = undefined;
+    vigil.end();
     children.announce({});
 
     const required = Object.keys(require.cache).filter((path) => !this.#preloaded.has(path));
@@ -132,6 +121,7 @@ export class TrialLoop {
     try {
       if (!settings.isolate) {
         harness.reset();
+        this.#timers.cancelAll();
         leftovers.clear();
         for (const path of required)
           if (isProjectFile(path) && !path.endsWith(".node")) delete require.cache[path];
@@ -147,7 +137,7 @@ export class TrialLoop {
       this.#weighed = { at: now(), bytes: process.memoryUsage.rss() };
     const { bytes } = this.#weighed;
     this.#retirementBytes ??= Math.max(MIN_RETIREMENT_BYTES, 1.5 * bytes);
-    const worn = isBroken || bytes > this.#retirementBytes || activity().servers > before.servers;
+    const worn = isBroken || bytes > this.#retirementBytes || activity().servers > vigil.before.servers;
     this.#channel.send({
       type: "done",
       result: {

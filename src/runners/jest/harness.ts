@@ -34,6 +34,7 @@ export type Adapter = (
 /** A test or a `describe` block of jest-circus. */
 interface Entry {
   readonly name: string;
+  readonly timeout?: number;
   readonly invocations: number;
   children?: Entry[];
   mode?: string | undefined;
@@ -48,6 +49,7 @@ interface CircusEvent {
 
 interface CircusState {
   readonly rootDescribeBlock: Entry;
+  readonly testTimeout: number;
   unhandledErrors: unknown[];
 }
 
@@ -103,7 +105,8 @@ function listenerFor(
       const { fn } = test;
       if (!trial.wants(index)) test.mode = "skip";
       else trial.begin(index);
-      if (fn && fn.constructor.name !== "GeneratorFunction") test.fn = trial.watching(fn);
+      if (fn && fn.constructor.name !== "GeneratorFunction")
+        test.fn = trial.watching(fn, test.timeout || state.testTimeout);
     } else if (name === "test_skip" || name === "test_todo") {
       trial.end(index, "skip");
       test.errors = [];
@@ -130,7 +133,7 @@ export function createHarness(opened: {
 
   return {
     global: environment.global,
-    ownTimers: 1,
+    ownTimer: "tracked",
     reloadsDependencies: true,
     async run(trial) {
       const listener = listenerFor(trial, environment.global);

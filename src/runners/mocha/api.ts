@@ -10,6 +10,7 @@ export interface Runnable {
   readonly file?: string;
   readonly parent: Suite;
   fn?: (this: unknown) => unknown;
+  timeout(): number;
   titlePath(): string[];
   retriedTest?(): Runnable | undefined;
 }

@@ -33,7 +33,7 @@ function follow(runner: MochaRunner, trial: RunningTrial, indices: ReadonlyMap<R
     passCurrent();
     current = indexOf(test);
     trial.begin(current);
-    if (test.fn) test.fn = trial.watching(test.fn);
+    if (test.fn) test.fn = trial.watching(test.fn, test.timeout());
   });
   runner.on("pending", (test: Runnable) => trial.end(indexOf(test), "skip"));
   runner.on("fail", (failed: Runnable, error: unknown) => {
@@ -107,7 +107,7 @@ async function serve(configured: Mocha): Promise<void> {
   channel.ready(files, { hasTeardown: Boolean(configured.options.globalTeardown?.length) });
   await loop.serve({
     global: globalThis,
-    ownTimers: 1,
+    ownTimer: "holding",
     run: (trial) => runTrial(configured, preludes, modules, trial),
     reset: () => modules.forget(),
     loaded: () => [],

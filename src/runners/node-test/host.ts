@@ -78,7 +78,6 @@ const { setImmediate } = globalThis;
 channel.ready(testFiles(process.cwd(), settings.args).map((file) => resolve(file)));
 await loop.serve({
   global: globalThis,
-  ownTimers: 0,
   run,
   reset() {
     (real.mock as { reset(): void }).reset();

@@ -102,7 +102,7 @@ function reportingRunner({ Base, getFn }: Api) {
 
     runTask(test: Task): unknown {
       const running = getFn(test)();
-      return this.trial ? this.trial.watch(running) : running;
+      return this.trial ? this.trial.watch(running, test.timeout) : running;
     }
 
     override async onAfterRunTask(test: Task): Promise<void> {
@@ -157,7 +157,6 @@ export async function createRunner(options: Options, load: Importer): Promise<ty
       const modules = new Modules(state);
       const common = {
         global: globalThis,
-        ownTimers: 0,
         handlesExit: true,
         loaded: () => modules.loaded(),
         isBusy: () => modules.isFetching,

@@ -4,6 +4,8 @@ export interface Task {
   readonly name: string;
   readonly tasks?: Task[];
   readonly filepath?: string;
+  /** From version 3.1 on. */
+  readonly timeout?: number;
   mode: string;
   result?: { state: string; errors?: { message?: string }[] };
 }

@@ -1,0 +1,70 @@
+// Time is wound forward for a test that is overdue. The verdicts must be those of real time, which --isolate keeps.
+import { expect, it } from "vitest";
+import { repoWith } from "../support/repo.js";
+import { RUNNERS } from "../support/runners.js";
+
+const SOURCE = `import { AsyncLocalStorage } from "node:async_hooks";
+import { setTimeout as sleep } from "node:timers/promises";
+const storage = new AsyncLocalStorage();
+function isQuick() {
+  return true;
+}
+function isPrompt() {
+  return true;
+}
+export function late(box) {
+  const [start, ms] = [Date.now(), isQuick() ? 1 : 700];
+  const settle = () => (new Date() - start >= ms ? (box.value = storage.getStore()) : setTimeout(settle, 30));
+  storage.run("done", () => setTimeout(settle, ms));
+}
+export async function hidden(box) {
+  await sleep(isPrompt() ? 1 : 700);
+  box.value = "done";
+}
+export function prompt(box) {
+  box.value = "done";
+}
+`;
+const POLL = `async function poll(start) {
+  const [box, begun] = [{}, performance.now()];
+  start(box);
+  while (!box.value && performance.now() - begun < 1500) await new Promise((resolve) => setTimeout(resolve, 5));
+  return box.value;
+}`;
+
+it.each([
+  ["vitest"],
+  ["jest"],
+  ["jest", { "jest.config.json": '{ "testEnvironment": "jsdom" }' }, { "jest-environment-jsdom": "30" }],
+  ["mocha"],
+  ["node-test"],
+])(
+  "under %s %j, polling in vain fails its assertion, and a mutant that is only later survives",
+  (runner, config, install) => {
+    const s = RUNNERS[runner].spell;
+    const tests = ["late", "hidden", "prompt"].map((name) => s.it(name, s.eq(`await poll(${name})`, '"done"')));
+    const test = s.file('import { hidden, late, prompt } from "../src/wait.js";', POLL, ...tests);
+    const repo = repoWith(runner, { install, base: { ...config, "src/wait.js": SOURCE, "test/wait.test.js": test } });
+    const functions = {
+      isQuick: "unguarded",
+      isPrompt: "unguarded",
+      late: "guarded",
+      hidden: "guarded",
+      prompt: "guarded",
+    };
+    repo.expect(["audit"], { exit: 1, functions });
+  },
+);
+
+it("a mutant that outlasts the runner's timeout is a hang, although the test would pass in the end", () => {
+  const s = RUNNERS.mocha.spell;
+  const base = {
+    "src/wait.js": "export function pause() {\n  return 1;\n}\n",
+    "test/wait.test.js": s.file(
+      'import { pause } from "../src/wait.js";',
+      s.it("waits", "await new Promise((resolve) => setTimeout(resolve, pause() ?? 3000));"),
+    ),
+  };
+  const { functions } = repoWith("mocha", { base }).expect(["audit"], { exit: 0, functions: { pause: "crashed" } });
+  expect(functions[0].error).toBe("It waited for something that never came.");
+});
