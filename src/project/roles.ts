@@ -44,6 +44,10 @@ export function isRunnerSetting(path: string): boolean {
   );
 }
 
+export function isNamedAsTest(path: string): boolean {
+  return TEST_NAME.test(path) && !/test[-_](util|helper|setup)/.test(path);
+}
+
 export function looksLikeTest(path: string): boolean {
   return TEST_NAME.test(path) || TEST_FOLDER.test(path);
 }

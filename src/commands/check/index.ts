@@ -3,6 +3,7 @@ import { changedPaths, digestOfTree } from "../../git/tree.ts";
 import type { Project } from "../../project/project.ts";
 import type { Answer } from "../../verdicts/result.ts";
 import { type CommonOptions, openProject, openRepository, type Session, withSession } from "../session.ts";
+import { passNearby } from "./nearby.ts";
 import { rolesOf } from "./roles.ts";
 
 export interface CheckOptions extends CommonOptions, ChangeOptions {
@@ -44,6 +45,7 @@ export async function checkChange(session: Session, change: Change, options: Che
     : [];
   // The parsers and the engine load only if there is no answer yet.
   const answer = async (): Promise<Answer> =>
+    (await passNearby(session, change, roles, (inner, smaller) => checkChange(inner, smaller, options))) ??
     (await import("./judge.ts")).judgeChange(session, change, before, roles, options);
   return session.remembering(question, packages, answer);
 }
