@@ -22,27 +22,34 @@ export function batchesOf(mutants: readonly Mutant[], goal: Goal): Mutant[][] {
 }
 
 async function runBatch(pursuer: Pursuer, lane: Lane, batch: readonly Mutant[], report: Report): Promise<void> {
-  let killer: Killer | undefined;
+  let hint: Killer | undefined;
   let unconfirmed: [Mutant, Pursuit][] = [];
+  let isSound = true;
+  /** An earlier mutant may have left something behind that fails tests. Kills stand only if their tests still pass. */
+  const confirm = async (latest?: Killer): Promise<void> => {
+    const killers = [...unconfirmed.map(([, { killer }]) => killer), latest].filter((each) => each !== undefined);
+    const stillPass = await pursuer.stillPass(lane, killers);
+    isSound &&= stillPass;
+    if (!stillPass) await lane.discard();
+    else if (lane.isWorn) lane.renew();
+  };
+
   for (const mutant of batch) {
-    const pursuit = await pursuer.pursue(lane, mutant, killer, false);
-    killer = pursuit.killer ?? killer;
+    const pursuit = await pursuer.pursue(lane, mutant, { hint, onWorn: confirm });
+    hint = pursuit.killer ?? hint;
     unconfirmed.push([mutant, pursuit]);
     if (!lane.isWorn && !pursuit.isDoubtful && mutant !== batch.at(-1)) continue;
 
-    // An earlier mutant may have left something behind that fails tests. Kills stand only if their tests still pass.
-    const isSound = await pursuer.stillPass(
-      lane,
-      unconfirmed.flatMap(([, each]) => each.killer ?? []),
-    );
-    if (!isSound) await lane.discard();
-    else if (lane.isWorn) lane.renew();
+    await confirm();
     for (const [each, first] of unconfirmed) {
       const needsRedoing = first.isDoubtful || (!isSound && first.hunt.catches.length > 0);
-      const { hunt, grounds } = needsRedoing ? await pursuer.pursue(lane, each, first.killer, true) : first;
+      const { hunt, grounds } = needsRedoing
+        ? await pursuer.pursue(lane, each, { hint: first.killer, isCareful: true })
+        : first;
       report(each, hunt, grounds);
     }
     unconfirmed = [];
+    isSound = true;
   }
 }
 

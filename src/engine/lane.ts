@@ -77,7 +77,7 @@ export class Lane {
   }
 
   get isWorn(): boolean {
-    return this.#crew.isWorn;
+    return this.#crew.isWorn && !this.#renewing;
   }
 
   /** Gives the next trial a fresh process. */

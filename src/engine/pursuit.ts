@@ -45,6 +45,16 @@ export interface HuntOptions {
   admits?(mutant: Mutant, file: string): boolean;
 }
 
+interface Manner {
+  readonly hint: Killer | undefined;
+  /** Every trial has a process of its own, and every failure a control. */
+  readonly isCareful?: boolean;
+  /** The mutant is on from the moment that the runner starts. */
+  readonly isEarly?: boolean;
+  /** Called between two steps, with the killer so far, if the worker should be replaced. */
+  onWorn?(killer: Killer | undefined): Promise<void>;
+}
+
 export interface Pursuit {
   readonly hunt: Hunt;
   readonly grounds: Grounds;
@@ -165,14 +175,8 @@ export class Pursuer {
     return inCleanCopy;
   }
 
-  /** With `isCareful`, every trial has a process of its own, and every failure a control. */
-  async pursue(
-    lane: Lane,
-    mutant: Mutant,
-    hint: Killer | undefined,
-    isCareful: boolean,
-    isEarly = this.#survey.isEarly(mutant.site),
-  ): Promise<Pursuit> {
+  async pursue(lane: Lane, mutant: Mutant, manner: Manner): Promise<Pursuit> {
+    const { hint, isCareful = false, isEarly = this.#survey.isEarly(mutant.site), onWorn } = manner;
     const { site, choice } = mutant;
     const reach = this.#survey
       .reach(site)
@@ -186,16 +190,16 @@ export class Pursuer {
       const { baseline } = step;
       // What only crashes so far will most likely have to run every file whole.
       if (step.tests && catches.length > 0) continue;
-      const hasHung = hasHang(catches);
+      if (lane.isWorn) await onWorn?.(killer);
       const mutated = {
-        hasHung,
+        hasHung: hasHang(catches),
         mutant: { site, choice },
         early: isEarly,
         until: this.#options.goal,
         trace: this.#options.trace,
       };
       const result = await this.#take(lane, step, mutated, isCareful);
-      if (!result && !step.tests) return this.pursue(lane, mutant, hint, true, isEarly);
+      if (!result && !step.tests) return this.pursue(lane, mutant, { hint, isCareful: true, isEarly });
       if (!result) {
         // Without the tests that they need, these prove nothing either way.
         if (this.#options.isHasty) steps.push({ baseline });
@@ -216,7 +220,8 @@ export class Pursuer {
     const hasRun = reach.length === 0 || sites.has(site);
 
     // It can have been in a process that outlives trials, such as a server started for the whole run.
-    if (!hasRun && catches.length === 0 && isCareful && !isEarly) return this.pursue(lane, mutant, hint, true, true);
+    if (!hasRun && catches.length === 0 && isCareful && !isEarly)
+      return this.pursue(lane, mutant, { hint, isCareful, isEarly: true });
     const reachedBy = catches.length > 0 || !hasRun ? [] : testsOf(reach);
     return {
       hunt: { catches, reachedBy },

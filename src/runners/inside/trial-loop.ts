@@ -31,7 +31,7 @@ export interface Harness extends Background {
 
 const require = createRequire(import.meta.url);
 const OWN_FOLDER = fileURLToPath(new URL("../..", import.meta.url));
-const MIN_RETIREMENT_BYTES = 600e6;
+const MIN_RETIREMENT_BYTES = 500e6;
 const WEIGHING_INTERVAL_MS = 200;
 
 /** Whether a path lies under `root`, outside its dependencies. */
