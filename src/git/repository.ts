@@ -140,6 +140,11 @@ export class Repository {
     return bytes;
   }
 
+  /** Whether git would ignore any of these paths, which need not exist. */
+  ignores(paths: readonly string[]): boolean {
+    return runGit(this.root, ["check-ignore", "--", ...paths]).ok;
+  }
+
   /** Whether a file on disk that git does not ignore, among `globs`, has a line that the POSIX pattern matches. */
   contains(pattern: string, globs: readonly string[]): boolean {
     return runGit(this.root, ["grep", "--untracked", "-qIE", "-e", pattern, "--", ...globs]).ok;

@@ -101,6 +101,7 @@ export interface WrittenTest {
   readonly probe: Wrapper | undefined;
   /** A fingerprint for each statement of the body. */
   readonly statements: readonly string[];
+  readonly steps: readonly TestStep[];
   /** A fingerprint for each row of its tables. */
   readonly rows: readonly string[];
   /** How many tables those rows come from; none where they are calls of a helper. */
@@ -117,6 +118,16 @@ export interface WrittenTest {
   readonly marks: readonly Mark[];
   /** The number in `expect.assertions(n)`, and the statement's fingerprint. */
   readonly promised?: { readonly count: number; readonly statement: string };
+}
+
+/** A statement of a test at any depth, or the end of a block. */
+export interface TestStep {
+  /** Leaves out the blocks inside it, whose steps follow. */
+  readonly fingerprint: string;
+  /** How many steps it spans, itself included. */
+  readonly size: number;
+  /** If it does nothing but check and name values: those names. */
+  readonly onlyChecks?: readonly string[] | undefined;
 }
 
 export interface Assertion {

@@ -65,16 +65,25 @@ export function ageOf(test: WrittenTest, ancestor: WrittenTest | undefined): Age
   return differ(test.setup, ancestor.setup) ? "adjacent" : "same";
 }
 
-/** Whether the new version might notice less than the old. Adding rows, assertions, or statements at the end cannot do that. */
+/** Whether every old step is still there, with nothing before the last of them but new checks. */
+function keepsAllSteps({ steps }: WrittenTest, ancestor: WrittenTest): boolean {
+  let at = 0;
+  return ancestor.steps.every(({ fingerprint }) => {
+    for (let step = steps[at]; step?.fingerprint !== fingerprint; step = steps[at]) {
+      if (!step?.onlyChecks || step.onlyChecks.some((name) => ancestor.mentions.has(name))) return false;
+      at += step.size;
+    }
+    at++;
+    return true;
+  });
+}
+
+/** Whether the new version might notice less than the old. Adding rows, checks, or statements at the end cannot do that. */
 export function mayBeWeaker(test: WrittenTest, ancestor: WrittenTest): boolean {
-  const assertions = new Set(test.assertions.map(({ fingerprint }) => fingerprint));
-  const inserted = new Set(without(test.statements, ancestor.statements).filter((each) => assertions.has(each)));
-  const rest = test.statements.filter((each) => !inserted.has(each));
-  const keepsAll = ancestor.statements.every((statement, i) => rest[i] === statement);
   // What a statement added at the end brings in may add to the set-up as well.
   const setupHolds =
     ageOf(test, ancestor) === "edited"
       ? without(ancestor.setup, test.setup).length === 0 && !differ(test.effects, ancestor.effects)
       : !differ(test.setup, ancestor.setup);
-  return !keepsAll || !setupHolds || without(ancestor.rows, test.rows).length > 0;
+  return !keepsAllSteps(test, ancestor) || !setupHolds || without(ancestor.rows, test.rows).length > 0;
 }

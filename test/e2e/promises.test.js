@@ -317,6 +317,12 @@ describe("bad input is exit 2, with the cause and a remedy", () => {
       /nowhere, which is not installed/,
     ],
     [
+      "build output that has not been made",
+      { "test/clamp.test.js": 'import "../out/clamp.js";', ".gitignore": "out\n" },
+      ["check", "main"],
+      /out\/clamp.js, which git ignores/,
+    ],
+    [
       "a runner that does not start",
       { "package.json": '{ "scripts": { "test": "node --test --import ./nowhere.js" } }' },
       ["audit"],

@@ -1,5 +1,6 @@
 // Verdicts are asserted outright. The wording that comes with them is kept in a snapshot.
 import { describe, expect, it } from "vitest";
+import { languageOf } from "../../src/languages/index.ts";
 import { Signal } from "../../src/support/signals.ts";
 import { changeFindings } from "../../src/verdicts/change.ts";
 import {
@@ -23,6 +24,7 @@ const written = (more) => ({
   effects: [],
   assertions: [],
   marks: [],
+  steps: [],
   ...more,
 });
 const filed = (more, file = "a.js") => ({ file, written: written(more) });
@@ -187,7 +189,6 @@ describe("lineage", () => {
   });
 
   const old = written({ statements: ["a", "b"], setup: ["s"], rows: ["r"] });
-  const assertions = [assertion("c")];
 
   it.each([
     ["same", false, {}],
@@ -197,13 +198,38 @@ describe("lineage", () => {
     ["adjacent", true, { setup: [] }],
     ["adjacent", true, { setup: ["t"] }],
     ["edited", false, { statements: ["a", "b", "return"], setup: ["s", "t"] }],
-    ["edited", false, { statements: ["a", "c", "b"], assertions }],
-    ["edited", true, { statements: ["a", "return", "b"], assertions }],
-    ["edited", true, { statements: ["a", "c"], assertions }],
     ["edited", true, { statements: ["a", "b", "c"], setup: [] }],
     ["edited", true, { statements: ["a", "b", "c"], effects: ["mock"] }],
   ])("is %s, and may be weaker (%s), with %j", (age, isWeaker, change) => {
     expect([ageOf({ ...old, ...change }, old), mayBeWeaker({ ...old, ...change }, old)]).toEqual([age, isWeaker]);
+  });
+
+  const js = (body) => ["a.test.js", `it("t", async () => { for (const n of all) { ${body} } });`];
+  const py = (...body) => ["test_a.py", `def test_t():\n    for n in all:\n        ${body.join("\n        ")}\n`];
+  const [CHECK, PY_CHECK] = ["expect(f(n)).toBe(1);", "assert f(n) == 1"];
+
+  it.each([
+    [false, js(`await expect(g(n)).resolves.toBe(2); ${CHECK}`)],
+    [false, js(`${CHECK} if (n) { const other = g(n); expect(other).toBe(2); }`)],
+    [true, js(`if (n) { continue; } ${CHECK}`)],
+    [true, js(`if (n) { ${CHECK} }`)],
+    [true, js(`if (n) { expect(n).toBe(1); } else continue; ${CHECK}`)],
+    [true, js(`const f = () => 1; ${CHECK}`)],
+    [true, js(`const spy = vi.spyOn(lib, "h"); ${CHECK}`)],
+    [true, js(`${CHECK} break;`)],
+    [true, js("expect(f(n)).toBeDefined();")],
+    [true, ["a.test.js", `it("t", async () => { for (const n of all) {} ${CHECK} });`]],
+    [false, py("other = g(n)", "self.assertTrue(other)", PY_CHECK)],
+    [false, py(PY_CHECK, "if n:", "    assert g(n)")],
+    [true, py("n = 0", PY_CHECK)],
+    [true, py("lib.h = str", PY_CHECK)],
+    [true, py("reset()", PY_CHECK)],
+    [true, py("if n:", "    assert g(n)", "else:", "    continue", PY_CHECK)],
+  ])("may be weaker (%s) as %j", async (isWeaker, [path, text]) => {
+    const [, before] = path.endsWith(".py") ? py(PY_CHECK) : js(CHECK);
+    const language = await languageOf(path);
+    const [now, was] = [text, before].map((each) => language.tests({ path, text: each }).tests[0]);
+    expect(mayBeWeaker(now, was)).toBe(isWeaker);
   });
 
   it("is new without an ancestor", () => expect(ageOf(old, undefined)).toBe("new"));

@@ -1,16 +1,11 @@
-import type { Baseline } from "../../engine/survey.ts";
 import type { Change } from "../../git/change.ts";
 import { changedPaths } from "../../git/tree.ts";
 import type { Waiver } from "../../languages/language.ts";
 import type { Project } from "../../project/project.ts";
 import type { Role } from "../../project/roles.ts";
-import { UserError } from "../../support/errors.ts";
-import { digest } from "../../support/hash.ts";
-import { firstLine } from "../../support/words.ts";
 import { changeFindings } from "../../verdicts/change.ts";
 import { loweredPromises, markFindings, netLosses, skippedAnew, snapshotNotice } from "../../verdicts/diff-audit.ts";
-import { ageOf } from "../../verdicts/lineage.ts";
-import type { Answer, Finding, TestRow } from "../../verdicts/result.ts";
+import type { Answer, TestRow } from "../../verdicts/result.ts";
 import { judgeTest, type Policy, testFinding } from "../../verdicts/test.ts";
 import { applyWaivers, declaresRefactor, trailerIn, waive } from "../../verdicts/waivers.ts";
 import type { Session } from "../session.ts";
@@ -21,83 +16,12 @@ import { traceHistory } from "./history.ts";
 import type { Checking } from "./index.ts";
 import { type Examined, examineNewTests } from "./new-tests.ts";
 import { examineOldTests } from "./old-tests.ts";
-import type { RanTest } from "./ran.ts";
-import { type Runs, runWorlds } from "./runs.ts";
+import { type RanTest, testId } from "./ran.ts";
+import { runWorlds } from "./runs.ts";
 import { functionNames } from "./targets.ts";
+import { unrunFiles } from "./unrun.ts";
 
 const TRAILER = "say why in a commit trailer, Redproof-Ignore: <reason>";
-const MISSING_PACKAGE = /Cannot find (?:package|module) ['"]((?![./#~]|@\/)[^'"]+)|No module named '([^'.]+)'/;
-
-export function testId(file: string, key: string): string {
-  return digest(file, key).slice(0, 10);
-}
-
-/** Rows and findings for the test files that give no outcomes: those that do not load, or that no runner runs. */
-function unrunFiles(
-  { head, files }: Runs,
-  { newTests, ancestors, after }: Comparison,
-): { rows: TestRow[]; findings: Finding[] } {
-  const rows: TestRow[] = [];
-  const findings: Finding[] = [];
-  for (const file of files) {
-    const { loadFailure, strayFailure, sensitive } = head.survey.baselines.get(file) as Baseline;
-    if (strayFailure && !loadFailure)
-      findings.push({
-        rule: "broken",
-        file,
-        line: 1,
-        message: `Something fails outside its tests: ${firstLine(strayFailure.message)}`,
-        blocking: false,
-      });
-    if (!loadFailure || sensitive.length > 0) continue;
-    const reason = `The file does not load: ${firstLine(loadFailure.message)}`;
-    const missing = MISSING_PACKAGE.exec(loadFailure.message)?.slice(1).find(Boolean);
-    if (
-      missing &&
-      ![...after.files.tree.keys()].some((path) => path.split(/[/.]/).includes(missing.split("/")[0] as string))
-    ) {
-      throw new UserError(`${file} needs ${missing}, which is not installed.`, {
-        remedy: "Install the project's dependencies, and run again.",
-      });
-    }
-    findings.push({
-      rule: "broken",
-      file,
-      line: 1,
-      message: reason,
-      advice: "Mend the code or the test.",
-      blocking: true,
-    });
-    for (const written of newTests.get(file)?.facts.tests ?? []) {
-      const age = ageOf(written, ancestors.get(written)?.written);
-      const { name, line } = written;
-      rows.push({
-        id: testId(file, `0 ${name}`),
-        file,
-        name,
-        line,
-        base: "not-run",
-        head: "fail",
-        age: age === "new" || age === "edited" ? age : "unchanged",
-        verdict: "broken",
-        reason,
-      });
-    }
-  }
-  for (const [file, { facts }] of newTests) {
-    const first = facts.tests.find((written) => !ancestors.has(written));
-    const runner = after.ownerOf(file)?.runner.name ?? "the runner";
-    if (first && !files.includes(file))
-      findings.push({
-        rule: "not-run",
-        file,
-        line: first.line,
-        message: `It has new tests, but ${runner} does not run it, so they have no verdict.`,
-        blocking: false,
-      });
-  }
-  return { rows, findings };
-}
 
 /** Whether every commit that touches source says that it keeps behaviour, with nothing left uncommitted. */
 function isDeclaredRefactor({ change, code }: Comparison): boolean {

@@ -3,6 +3,7 @@ import type { WrittenTest } from "../../languages/language.ts";
 import { writtenFor } from "../../project/written-tests.ts";
 import type { Outcome } from "../../runners/protocol.ts";
 import { groupBy, occurrences } from "../../support/collections.ts";
+import { digest } from "../../support/hash.ts";
 import type { Stage } from "./worlds.ts";
 
 /** A test as it ran, tied to the test as it is written. */
@@ -15,6 +16,10 @@ export interface RanTest {
   readonly key: string;
   /** The fingerprint of its table row, where rows and runs pair up one to one. */
   readonly row: string | undefined;
+}
+
+export function testId(file: string, key: string): string {
+  return digest(file, key).slice(0, 10);
 }
 
 export function keysOf(outcomes: readonly Outcome[]): string[] {

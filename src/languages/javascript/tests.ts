@@ -1,6 +1,7 @@
 import { entryOf, groupBy } from "../../support/collections.ts";
 import { declarationsUsedBy } from "../dependencies.ts";
 import type { Assertion, Mark, TestFacts, TextFile, Wrapper, WrittenTest } from "../language.ts";
+import { type Reader, stepsOf } from "../steps.ts";
 import { insertion } from "../text.ts";
 import { assertionsIn, importedAssertions } from "./assertions.ts";
 import { isDirective } from "./functions.ts";
@@ -91,6 +92,9 @@ function probeOf({ body }: FunctionNode): Wrapper | undefined {
     return { start: body.start, end: body.end, open: (site) => `(__rp(${site}), `, close: ")" };
   return insertion(body.body.findLast(isDirective)?.end ?? body.start + 1, (site) => `;__rp(${site});`);
 }
+
+const isBlock = (node: Node): node is NodeOf<"BlockStatement"> => node.type === "BlockStatement";
+const expressionOf = (node: Node): Node => (node.type === "ExpressionStatement" ? node.expression : node);
 
 class TestFinder {
   readonly tests: WrittenTest[] = [];
@@ -195,6 +199,21 @@ class TestFinder {
   readonly #assertionsIn = (node: Node): Assertion[] =>
     entryOf(this.#assertions, node, () => assertionsIn(node, this.#file, this.#imported));
 
+  readonly #reader: Reader<Node> = {
+    fingerprint: (node) => fingerprint(expressionOf(node), isBlock),
+    blocksIn: (node) =>
+      descendants(node, (inner) => !isBlock(inner)).flatMap((inner) => (isBlock(inner) ? [inner.body] : [])),
+    kindOf: (node) => {
+      if (node.type === "VariableDeclaration") return "declaration";
+      if (node.type === "IfStatement") return isBlock(node.consequent) && !node.alternate ? "branch" : undefined;
+      const expression = expressionOf(node);
+      const whole = fingerprint(expression.type === "AwaitExpression" ? expression.argument : expression);
+      return this.#assertionsIn(node)[0]?.fingerprint === whole ? "assertion" : undefined;
+    },
+    declaredNames,
+    textOf: ({ start, end }) => this.#file.text.slice(start, end),
+  };
+
   /** A call counts as a row, and so does each entry of a table that it is given. */
   readonly #rowsOfCall = (node: Node): string[] => {
     if (importedBy(node) !== undefined) return [this.#fingerprint(node)];
@@ -237,9 +256,8 @@ class TestFinder {
       line: lines.lineAt(call.start),
       lastLine: lines.lineAt(call.end),
       probe: fn && probeOf(fn),
-      statements: statements.map((node) =>
-        this.#fingerprint(node.type === "ExpressionStatement" ? node.expression : node),
-      ),
+      statements: statements.map(expressionOf).map(this.#fingerprint),
+      steps: stepsOf(statements, this.#reader),
       rows: [...rows.map(this.#fingerprint), ...callParts.flatMap(this.#rowsOfCall)],
       tables: calls.length > 0 ? 0 : tableParts.filter((part) => rowsIn(part).length > 0).length,
       setup: [

@@ -2,6 +2,7 @@ import { entryOf, groupBy } from "../../support/collections.ts";
 import { digest } from "../../support/hash.ts";
 import { declarationsUsedBy } from "../dependencies.ts";
 import type { Assertion, Mark, TestFacts, TextFile, WrittenTest } from "../language.ts";
+import { type Reader, stepsOf } from "../steps.ts";
 import { excerpt } from "../text.ts";
 import { leadingStatement, preludeOf } from "./prelude.ts";
 import {
@@ -125,6 +126,27 @@ function rowsIn(node: Node): Node[] {
   return tables.findLast(({ type }) => /^(list|tuple|dictionary|set)$/.test(type))?.children ?? [];
 }
 
+const isBlock = ({ type }: Node): boolean => type === "block";
+const statementsOf = (block: Node): Node[] => block.children.filter((each) => !isProse(each));
+
+const READER: Reader<Node> = {
+  fingerprint: (node) => fingerprint(node, isBlock),
+  blocksIn: (node) =>
+    descendants(node, (inner) => !isBlock(inner))
+      .filter(isBlock)
+      .map(statementsOf),
+  kindOf(node) {
+    const [first] = node.children;
+    if (node.type === "assert_statement") return "assertion";
+    if (node.type === "if_statement") return "branch";
+    if (node.type !== "expression_statement") return undefined;
+    if (first?.type === "call") return ASSERTS.test(dottedName(first)) ? "assertion" : undefined;
+    return first?.type === "assignment" && field(first, "left")?.type === "identifier" ? "declaration" : undefined;
+  },
+  declaredNames,
+  textOf: ({ text }) => text,
+};
+
 interface Context {
   readonly titles: readonly string[];
   readonly decorators: readonly Node[];
@@ -208,7 +230,8 @@ class TestFinder {
       line: file.lines.lineAt(node.start),
       lastLine: file.lines.lineAt(node.end),
       probe: leadingStatement(body, file, (site) => `__rp__(${site})`),
-      statements: body.children.filter((each) => !isProse(each)).map((each) => fingerprint(each)),
+      statements: statementsOf(body).map((each) => fingerprint(each)),
+      steps: stepsOf(statementsOf(body), READER),
       rows: rows.map(this.#fingerprint),
       tables: rowsByTable.filter((each) => each.length > 0).length,
       setup: [
