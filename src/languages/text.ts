@@ -1,8 +1,9 @@
+import { randomBytes } from "node:crypto";
 import { UserError } from "../support/errors.ts";
 import type { Mutation, TextFile, Wrapper } from "./language.ts";
 
-/** Stands for the folder of a world's probe in instrumented text; each copy of the world fills in its own. */
-export const PROBE_HOME = "__redproof_probe_home__";
+/** Stands for the folder of a world's probe in instrumented text; each copy of the world fills in its own. No file can hold it. */
+export const PROBE_HOME = `__redproof_home_${randomBytes(8).toString("hex")}`;
 
 const MAX_FILE_BYTES = 5_000_000;
 export const MAX_NESTING = 1000;

@@ -93,6 +93,22 @@ describe("files", () => {
 });
 
 describe("tests that misbehave", () => {
+  it("a file that does not load on instrumented code still tells guarded, crashed, unguarded and unreached apart", () => {
+    const source = ["used", "idle", "unused", "needed"].map(
+      (name) => `export function ${name}() {\n  return [1];\n}\n`,
+    );
+    const test = s.file(
+      use("idle", "needed", "used"),
+      'if (/__rp/.test(used)) throw new Error("instrumented");\nneeded().length;',
+      s.it("uses", "idle();", s.eq("used()", "[1]")),
+    );
+    const functions = { used: "guarded", idle: "unguarded", unused: "unreached", needed: "crashed" };
+    repoWith("node-test", { base: { "src/math.js": source.join(""), "test/a.test.js": test } }).expect(["audit"], {
+      exit: 1,
+      functions,
+    });
+  });
+
   it("one that ends the process hides nothing after it", () => {
     const base = addProject(s, "export function clamp(n, max) {\n  if (n > max) process.exit(0);\n  return n;\n}\n");
     const change = {

@@ -94,7 +94,7 @@ class SiteFinder {
     const emptied = { operator: "block", within, empties: Boolean(named), quiet: outer.quiet || isLogging(body) };
     const { start, end } = body;
     if (body.type !== "BlockStatement") {
-      const mutations = [{ ...emptied, start, end, replacement: "undefined" }];
+      const mutations = [{ ...emptied, start, end, replacement: "undefined", trap: "(() => { throw 0; })()" }];
       this.sites.push({ start, end, open: (site) => `__rp(${site}) ? void 0 : (`, close: ")", mutations });
       return scope;
     }
@@ -107,7 +107,13 @@ class SiteFinder {
       descendants(body, (inner) => !isFunction(inner)).some((inner) => inner.start >= at && isSuperCall(inner));
     if (!needsRest) {
       const mutations = [
-        { ...emptied, start, end, replacement: kept ? `${this.#textOf({ start, end: at })} }` : "{}" },
+        {
+          ...emptied,
+          start,
+          end,
+          replacement: kept ? `${this.#textOf({ start, end: at })} }` : "{}",
+          trap: "{ throw 0; }",
+        },
       ];
       this.sites.push({ start: at, end: at, open: (site) => `;if (__rp(${site})) return;`, close: "", mutations });
     }

@@ -114,6 +114,7 @@ class SiteFinder {
         start: first.start,
         end: last.end,
         replacement: yields ? "return; yield" : "return",
+        trap: "raise SystemError",
       };
       const quiet = outer.quiet || isLogging(body) || isStub(body);
       this.#add(
