@@ -3,6 +3,7 @@ import { describe, expect, it } from "vitest";
 import { languageOf } from "../../src/languages/index.ts";
 import { mutateRegex } from "../../src/languages/regex.ts";
 import { decode, UnreadableFile } from "../../src/languages/text.ts";
+import { Signal } from "../../src/support/signals.ts";
 import { instrument, replacementsIn, testsIn } from "../support/instrument.js";
 
 const facts = async (kind, path, text) => (await languageOf(path))[kind]({ path, text });
@@ -20,6 +21,7 @@ describe("mutants", () => {
     ["x = a?.b.trim()", ["a?.b", "a.b.trim()"]],
     ["x = s.startsWith(t)", ["s.endsWith(t)"]],
     ["x = /^a+/g", ["/a+/g", "/^a/g"]],
+    ['x = new RegExp("^a")', ['"a"']],
     ["while (a) { go(); }", ["false", "{}", "undefined"]],
     ["const f = () => g", ["undefined"]],
     [
@@ -33,6 +35,7 @@ describe("mutants", () => {
 
   it.each([
     ["f(a // b)", ["None", "a / b"]],
+    ['return a + "s"', ['""']],
     ["return a not in b", ["a in b"]],
     ["return 1 < a", ["1 >= a", "1 <= a", "2"]],
     ["return not a or b", ["not a and b", "a"]],
@@ -64,15 +67,34 @@ describe("functions that audit empties", () => {
     );
 
   it("in JavaScript", async () => {
-    const text = `class A { constructor() { go(); } get b() { return 1; } c = () => 1; #d() { const e = () => 1; } stub() {} never() { throw 1; } [util.inspect.custom]() { return "A"; } }
+    const text = `class A { constructor() { go(); } get b() { return 1; } c = () => 1; #d() { const e = () => 1; } stub() {} bare() { return; } nothing = () => undefined; strict() { "use strict"; } never() { throw 1; } [util.inspect.custom]() { return "A"; } }
       exports.f = function () { go(); }; A.prototype.g = () => 1; const o = { h() { go(); } }; list.map(() => 1); function over(a: string): void;`;
     expect(await audited("a.ts", text)).toEqual(["A.constructor", "A.b", "A.c", "A.#d", "A.#d.e", "f", "A.g", "h"]);
+  });
+
+  it("keeping a constructor's call of super", async () => {
+    const text =
+      "class A extends B { constructor() { super(); go(); } } class C extends B { constructor() { super(); } }";
+    expect([await audited("a.js", text), await replacementsIn("a.js", text)]).toEqual([
+      ["A.constructor"],
+      ["{ super(); }", "undefined"],
+    ]);
   });
 
   it("in Python", async () => {
     const text =
       'class A:\n    def b(self):\n        def c(): return 1\n        return c\n    def stub(self): ...\n    def never(self):\n        "doc"\n        raise NotImplementedError\n    def __repr__(self): return "A"\n';
     expect(await audited("a.py", text)).toEqual(["A.b", "A.b.c"]);
+  });
+});
+
+describe("instrumented code signals", () => {
+  it.each([
+    ["a.js", "function f(a) { throw a; }", `throw (__rp(${Signal.thrown}), a)`],
+    ["a.js", "for (;;);", `{ __rp(${Signal.tick}); ; }`],
+    ["a.py", "def f(a):\n    a()\n    raise a\n", `__rp__(${Signal.thrown}); raise a`],
+  ])("%s: %j", async (path, text, expected) => {
+    expect((await instrument(path, text)).woven).toContain(expected);
   });
 });
 
@@ -100,6 +122,17 @@ describe("changed code", () => {
     ["a.py", "def f(a):\n    return a\n", "@cache\ndef f(a):\n    return a\n", false],
   ])("%s: %j and %j are the same: %s", async (path, before, after, isSame) => {
     expect(String(await prints(path, before)) === String(await prints(path, after))).toBe(isSame);
+  });
+
+  it.each([
+    ["a.js", (n) => `class A { f() { const g = () => ${n}; } }`],
+    ["a.py", (n) => `class A:\n    def f(self):\n        def g(): return ${n}\n`],
+  ])("%s: is the innermost function alone", async (path, textWith) => {
+    const before = await prints(path, textWith(1));
+    const { units } = await facts("outline", path, textWith(2));
+    expect(units.filter(({ fingerprint }) => !before.includes(fingerprint)).map(({ declares }) => declares)).toEqual([
+      ["g"],
+    ]);
   });
 
   it("is forwarded to from where it was", async () => {
@@ -172,6 +205,8 @@ describe("tests as they are written", () => {
       true,
     ]);
 
+    expect(test.assertions.at(-1).text).toBe("expect(a).toBe(limit)");
+
     const [python] = await testsIn(
       "test_a.py",
       "def same(a):\n    assert a == limit\nclass T:\n    @pytest.mark.parametrize('n', [1, 2, 3])\n    def test_a(self, n):\n        assert 1 == 1\n        same(n)\n",
@@ -205,6 +240,20 @@ describe("reading files", () => {
     ];
     for (const saved of [text, `\uFEFF${text.replaceAll("\n", "\r\n")}`])
       expect((await facts("source", path, decode(path, Buffer.from(saved)).text)).waivers).toEqual(expected);
+  });
+
+  it.each([
+    ["operators", `x = ${"!".repeat(10_001)}y`],
+    ["brackets", `x = ${"(".repeat(1500)}y${")".repeat(1500)}`],
+  ])("refuses more %s than the parser's stack holds", async (_, text) => {
+    await expect(facts("tests", "a.js", text)).rejects.toEqual(
+      expect.objectContaining({ message: "Cannot parse a.js: it nests more than 1000 levels deep." }),
+    );
+  });
+
+  it("defines the probe once for both scripts of a Svelte component", async () => {
+    const { woven } = await instrument("a.svelte", "<script module>a()</script>\n<script>b()</script>");
+    expect(woven.match(/function __rp\(/g)).toHaveLength(1);
   });
 
   it("finds the scripts of a component, and what a file imports", async () => {

@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { changedDependencies } from "../../src/commands/check/changed-dependencies.ts";
@@ -5,6 +6,7 @@ import { Repository } from "../../src/git/repository.ts";
 import { affectedTests } from "../../src/project/affected.ts";
 import { loadConfig } from "../../src/project/config.ts";
 import { Project } from "../../src/project/project.ts";
+import { isRunnerSetting } from "../../src/project/roles.ts";
 import { commandsOf } from "../../src/project/test-script.ts";
 import { RUNNERS } from "../../src/runners/index.ts";
 import { Repo, tempDir } from "../support/repo.js";
@@ -145,6 +147,34 @@ it("each file has a role", () => {
   };
   const project = projectOf({ ...Object.fromEntries(Object.keys(roles).map((path) => [path, ""])), ...texts });
   expect(Object.fromEntries(Object.keys(roles).map((path) => [path, project.roleOf(path)]))).toEqual(roles);
+});
+
+it("source that imports a runner is source where the project is a plugin for that runner", () => {
+  const project = projectOf({
+    "package.json": '{ "peerDependencies": { "vitest": "*" } }',
+    "src/matchers.js": 'import { expect } from "vitest";',
+    "py/pyproject.toml": "[project.entry-points.pytest11]",
+    "py/plugin.py": "import pytest",
+    "py/test_a.py": "",
+  });
+  expect(["src/matchers.js", "py/plugin.py"].map((path) => project.roleOf(path))).toEqual(["source", "source"]);
+});
+
+it.each([
+  ["jest.config.ts", "", "a.test.js", "jest"],
+  [".mocharc.yml", "", "a.test.js", "mocha"],
+  ["bunfig.toml", "[test]", "a.test.js", "bun"],
+  ["tox.ini", "[pytest]", "test_a.py", "pytest"],
+])("%s gives its runner away", (settings, text, test, runner) => {
+  const [found] = projectOf({ "package.json": "{}", [settings]: text, [test]: "" }).packages();
+  expect([found.runner.name, found.evidence, isRunnerSetting(settings)]).toEqual([runner, settings, true]);
+});
+
+it("a file that was read ahead stays as it was then", () => {
+  const { files } = projectOf({ "a.js": "first" });
+  files.preload(["a.js"]);
+  fs.writeFileSync(`${files.repository.root}/a.js`, "second");
+  expect(files.text("a.js")).toBe("first");
 });
 
 it("packages are found, and those that depend on a changed one are touched", () => {

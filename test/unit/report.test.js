@@ -7,6 +7,8 @@ import { schema as strykerSchema } from "mutation-testing-report-schema";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { ProgressDisplay } from "../../src/cli/progress.ts";
 import { FORMATS, render } from "../../src/report/formats.ts";
+import { errorReport, UserError } from "../../src/support/errors.ts";
+import { KNOWN_DEBT } from "../../src/verdicts/debt.ts";
 import { conclude } from "../../src/verdicts/result.ts";
 
 const HOSTILE =
@@ -156,6 +158,51 @@ it("the terminal shows problems first, folds unreached code, and ends with the t
     "SURVIVED  a.js:2  in f()\n  - a >= b\n  + a > b\n  redproof show id2\n\nUNREACHED  a.js:3  in f()\n  No passing test runs the 2 mutants on lines 3, 4.\n\nFAIL  1 survived · 2 unreached · 1 of 4 mutants killed (25%) · 1.4 s\n",
   );
   expect(await as("text", given, { color: true, verbose: false })).toContain("\x1b[31m- a >= b");
+});
+
+describe("one of each kind of row", () => {
+  const at = { file: "src/a,b.js", line: 2 };
+  const test = { ...at, name: "adds", base: "fail", head: "pass", verdict: "good", reason: "Fails on main." };
+  const unguarded = { ...at, rule: "unguarded", subject: "f()", message: "No.", blocking: true };
+  const given = conclude(
+    "gate ci",
+    {
+      tests: [test],
+      functions: [
+        { ...at, id: "b", name: "g", endLine: 2, verdict: "guarded", by: { file: "a.test.js", name: "adds" } },
+      ],
+      gates: [{ name: "green", status: "pass" }],
+      findings: [unguarded, { ...unguarded, subject: "old()", blocking: false, waived: KNOWN_DEBT }],
+      sources: { [at.file]: "\n\n" },
+    },
+    1,
+  );
+
+  it("is listed with --verbose", async () => {
+    expect(await as("text", given)).toContain(
+      "good          src/a,b.js:2  adds  (base: fail, change: pass)\nguarded       src/a,b.js:2  g()  by adds\n\npass        green\n",
+    );
+  });
+
+  it("is annotated on its line, unless the baseline holds it", async () => {
+    const log = await as("github", given, { verbose: false });
+    expect(log.match(/^::.*/gm)).toEqual(["::error file=src/a%2Cb.js,line=2,title=redproof unguarded%3A f()::No."]);
+    expect(log).toContain("1 in the baseline");
+  });
+
+  it("is a row of the HTML report, linked to the source", async () => {
+    expect(await as("html", given)).toContain(
+      '<tr><td><span class="bad">unguarded</span></td><td><a href="#mutant/a%2Cb.js">src/a,b.js:2</a><br>f()</td><td><pre>No.</pre></td></tr>',
+    );
+  });
+});
+
+it.each([
+  [new UserError("No base.", { remedy: "Name one." }), /^No base\. Name one\.$/],
+  [Object.assign(new Error("write"), { code: "ENOSPC" }), /^The disk is full: write Free some space/],
+  [new TypeError("oops"), /^oops This is a fault in redproof/],
+])("%s is reported with a remedy", (error, expected) => {
+  expect(Object.values(errorReport(error)).join(" ")).toMatch(expected);
 });
 
 it.each([

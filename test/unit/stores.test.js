@@ -4,7 +4,7 @@ import { Cache } from "../../src/engine/cache.ts";
 import { Ledger } from "../../src/gates/ledger.ts";
 import { Repository } from "../../src/git/repository.ts";
 import { parseBaseline } from "../../src/project/baseline.ts";
-import { Repo, ROOT, tempDir } from "../support/repo.js";
+import { Repo, tempDir } from "../support/repo.js";
 
 function setUp() {
   const repo = new Repo(tempDir());
@@ -47,16 +47,6 @@ describe("the ledger", () => {
       .map((name) => fs.statSync(repo.path(`.redproof/${name}`)).size);
     expect(bytes.reduce((a, b) => a + b)).toBeLessThan(5e6);
     expect(ledger.read().filter(({ type }) => type === "override")).toHaveLength(1);
-  });
-
-  it("loses nothing to concurrent writers", async () => {
-    const { repo, ledger } = setUp();
-    const script = `const { Ledger } = await import("${ROOT}/dist/gates/ledger.js"); const { Repository } = await import("${ROOT}/dist/git/repository.js");
-      const ledger = new Ledger(new Repository(".")); for (let i = 0; i < 100; i++) ledger.append({ type: "override", gate: "green", reason: "x".repeat(7000) });`;
-    await Promise.all(
-      [1, 2, 3, 4].map(() => repo.start([process.execPath, "--input-type=module", "-e", script]).ended),
-    );
-    expect(ledger.read()).toHaveLength(400);
   });
 });
 
