@@ -218,6 +218,7 @@ describe("lineage", () => {
     [true, js(`const spy = vi.spyOn(lib, "h"); ${CHECK}`)],
     [true, js(`${CHECK} break;`)],
     [true, js("expect(f(n)).toBeDefined();")],
+    [true, ["a.test.js", 'it("t", () => {});']],
     [true, ["a.test.js", `it("t", async () => { for (const n of all) {} ${CHECK} });`]],
     [false, py("other = g(n)", "self.assertTrue(other)", PY_CHECK)],
     [false, py(PY_CHECK, "if n:", "    assert g(n)")],
