@@ -57,7 +57,8 @@ async function hunt(
 ): Promise<Map<Mutant, Hunt>> {
   const hunts = new Map<Mutant, Hunt>();
   await runHunts(survey, batchesOf(mutants, "failure"), { goal: "failure", ...options }, (mutant, found) => {
-    survey.world.engine.options.onProgress?.(stage, hunts.set(mutant, found).size, mutants.length);
+    hunts.set(mutant, found);
+    survey.world.engine.options.onProgress?.(stage, hunts.size, mutants.length);
   });
   return hunts;
 }
