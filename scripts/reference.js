@@ -15,7 +15,9 @@ const config = { title: "redproof configuration", ...toJsonSchema(ConfigSchema) 
 function keysOf({ properties }, prefix = "") {
   return Object.entries(properties).flatMap(([key, schema]) => {
     if (schema.properties) return keysOf(schema, `${key}.`);
-    const type = schema.enum?.join(", ") ?? (schema.items ? "list of globs" : String(schema.const ?? schema.type));
+    const type =
+      schema.enum?.join(", ") ??
+      (schema.items ? `list of ${key.endsWith("Globs") ? "globs" : "folders"}` : String(schema.const ?? schema.type));
     return [[`\`${prefix}${key}\``, type, schema.description]];
   });
 }
@@ -47,7 +49,7 @@ function commands() {
   });
   return [
     ...sections,
-    "### Flags of every command that runs tests",
+    "### Flags of every command that runs tests in a snapshot",
     table(["Flag", "Meaning"], rowsOf(all[0].options.filter(isCommon))),
   ].join("\n\n");
 }

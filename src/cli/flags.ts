@@ -54,7 +54,11 @@ export function withCommonFlags(command: Command): Command {
     .option("--jobs <n>", "how many trials run at once (default: one a core)", numberBetween(1, 256, "whole"))
     .option("--isolate", "give every trial a fresh process: slow, and the reference")
     .option("--no-cache", "neither read nor write the cache")
-    .option("--max-seconds <n>", "stop after this long, report what is known, and exit 2", numberBetween(0.001, 1e6))
+    .option(
+      "--max-seconds <n>",
+      "stop after this long with exit 2; audit and mutate report what is known",
+      numberBetween(0.001, 1e6),
+    )
     .option("--strict", "demand a red from every new test, and allow no lost assertion");
   return withOutputFlags(command);
 }

@@ -3,8 +3,6 @@ import type { Command } from "commander";
 import { examples, withCommonFlags } from "./flags.ts";
 import { respond } from "./respond.ts";
 
-const gates = () => import("../commands/gate/index.ts");
-
 /** The refs being pushed. The pre-commit framework gives them in variables, where git gives them on standard input. */
 async function pushedRefs(): Promise<string | undefined> {
   const { PRE_COMMIT_TO_REF: to, PRE_COMMIT_FROM_REF: from, GIT_EXEC_PATH: isInHook } = process.env;
@@ -31,7 +29,9 @@ export function addGate(program: Command): void {
       .description("judge the index against HEAD")
       .option("--merge", "the commit is a merge (also found out by itself)"),
   ).action((flags) =>
-    respond("gate commit", flags, async (common) => (await gates()).gateCommit({ ...flags, ...common })),
+    respond("gate commit", flags, async (common) =>
+      (await import("../commands/gate/commit.ts")).gateCommit({ ...flags, ...common }),
+    ),
   );
   withCommonFlags(
     gate
@@ -41,7 +41,7 @@ export function addGate(program: Command): void {
       .argument("[url]", "the same"),
   ).action((_remote, _url, flags) =>
     respond("gate push", flags, async (common) =>
-      (await gates()).gatePush(await pushedRefs(), { ...flags, ...common }),
+      (await import("../commands/gate/push.ts")).gatePush(await pushedRefs(), { ...flags, ...common }),
     ),
   );
   withCommonFlags(
@@ -50,6 +50,8 @@ export function addGate(program: Command): void {
       .description("judge a pull request, under the base's configuration")
       .option("--base <ref>", "what to compare with (default: the pull request's base, or main)"),
   ).action((flags) =>
-    respond("gate ci", flags, async (common) => (await gates()).gateCi(flags.base, { ...flags, ...common })),
+    respond("gate ci", flags, async (common) =>
+      (await import("../commands/gate/ci.ts")).gateCi(flags.base, { ...flags, ...common }),
+    ),
   );
 }

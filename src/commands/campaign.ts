@@ -3,7 +3,7 @@ import { batchesOf, runHunts } from "../engine/hunt.ts";
 import { Instrumenter, type Mutant, type Source } from "../engine/instrument.ts";
 import { HuntMemory } from "../engine/memory.ts";
 import type { Goal, Hunt } from "../engine/pursuit.ts";
-import { passingTests, Survey } from "../engine/survey.ts";
+import { isSensitive, passingTests, Survey } from "../engine/survey.ts";
 import { World } from "../engine/world.ts";
 import { findChange } from "../git/change.ts";
 import { changedPaths } from "../git/tree.ts";
@@ -61,12 +61,13 @@ export function packagesFor({ project }: Session, scope: Scope): Package[] {
 
 /** Tests that fail in a plain run are named, and decide nothing. */
 function plainFailures(survey: Survey): Finding[] {
-  return [...survey.baselines.values()].flatMap(({ file, outcomes, loadFailure, unreliable, sensitive }) => {
+  return [...survey.baselines.values()].flatMap((baseline) => {
+    const { file, outcomes, loadFailure, unreliable, sensitive } = baseline;
     const common = { rule: "failing-test", file, line: 1, blocking: false };
     if (loadFailure && sensitive.length === 0)
       return [{ ...common, message: `It does not load, so it decides nothing: ${firstLine(loadFailure.message)}` }];
     return outcomes
-      .filter(({ index }) => unreliable.has(index) && !sensitive.some((test) => test.index === index))
+      .filter(({ index }) => unreliable.has(index) && !isSensitive(baseline, index))
       .map(({ name, failure }) => ({
         ...common,
         subject: name,

@@ -1,7 +1,7 @@
 import { Instrumenter } from "../engine/instrument.ts";
 import { Survey } from "../engine/survey.ts";
 import { World } from "../engine/world.ts";
-import { HOOKS, type HookName, Hooks } from "../gates/hooks.ts";
+import { HOOK_NAMES, Hooks } from "../gates/hooks.ts";
 import { findChange } from "../git/change.ts";
 import type { Package } from "../project/packages.ts";
 import { groupBy } from "../support/collections.ts";
@@ -30,7 +30,7 @@ async function examine(
     const failure = survey.baselines.get(files[0] ?? "")?.loadFailure;
     const path = engine.isIsolated(owner)
       ? "a process for each trial"
-      : owner.runner.language === "python"
+      : owner.runner.forks
         ? "fork server"
         : "living worker";
     const note = `${place}: ${label} (from ${owner.evidence}), ${count(files.length, "test file")}, ${path}`;
@@ -85,7 +85,7 @@ export function doctor(options: CommonOptions & { verbose?: boolean }): Promise<
       findings.push(amiss("", error, false));
     }
     const hooks = new Hooks(repository);
-    const wired = (Object.keys(HOOKS) as HookName[]).filter((name) => /^(ours|calls-us)$/.test(hooks.stateOf(name)));
+    const wired = HOOK_NAMES.filter((name) => /^(ours|calls-us)$/.test(hooks.stateOf(name)));
     notes.push(`Hooks   ${wired.length > 0 && hooks.hasLauncher ? someOf(wired) : "not installed (redproof install)"}`);
     return { findings, notes };
   });

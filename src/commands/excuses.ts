@@ -28,9 +28,13 @@ export function withBaseline(
   answer: Answer,
   options: { isPartial: boolean; update?: boolean | undefined },
 ): Answer {
-  const judged = new Set([...(answer.functions ?? []), ...(answer.mutants ?? [])].map(({ id }) => id));
+  const rows = [...(answer.functions ?? []), ...(answer.mutants ?? [])];
+  const verdicts = new Map<string, string>(rows.map(({ id, verdict }) => [id, verdict]));
+  const found = new Set(answer.findings.map(({ id }) => id));
   const isComplete = !options.isPartial && !scope.lines && !answer.error;
-  const wasExamined = ({ id, file }: Debt): boolean => judged.has(id) || (isComplete && scope.includes(file));
+  // Without --fail-on, a function that still crashes or is still unreached makes no finding, and stays a debt.
+  const wasExamined = ({ id, file, rule }: Debt): boolean =>
+    verdicts.has(id) ? verdicts.get(id) !== rule || found.has(id) : isComplete && scope.includes(file);
   if (!options.update) {
     return {
       ...answer,

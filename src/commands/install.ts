@@ -1,29 +1,14 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
-import { HOOKS, type HookName, Hooks, LAUNCHER } from "../gates/hooks.ts";
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { join, relative } from "node:path";
+import { HOOK_NAMES, HOOKS, type HookName, Hooks, LAUNCHER } from "../gates/hooks.ts";
 import { ignoreLedger } from "../gates/ledger.ts";
+import { template, write } from "../gates/templates.ts";
 import { someOf } from "../support/words.ts";
 import type { Answer, Finding } from "../verdicts/result.ts";
 import { type CommonOptions, openRepository } from "./session.ts";
+import { type CiSystem, installWorkflow } from "./workflow.ts";
 
 const PRIMER_PATH = ".redproof/PRIMER.md";
-const WORKFLOWS = {
-  github: ".github/workflows/redproof.yml",
-  "github-sharded": ".github/workflows/redproof-mutate.yml",
-  gitlab: ".gitlab/redproof.yml",
-};
-
-export type CiSystem = keyof typeof WORKFLOWS;
-
-function template(name: string): string {
-  return readFileSync(new URL(`../../templates/${name}`, import.meta.url), "utf8");
-}
-
-function write(path: string, text: string): void {
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, text);
-}
-
 /** How to call a gate from the hook that is in the way. */
 function inTheWay(hooks: Hooks, name: HookName, root: string): Finding {
   const call = `sh ${LAUNCHER} ${HOOKS[name]}`;
@@ -57,29 +42,6 @@ function inTheWay(hooks: Hooks, name: HookName, root: string): Finding {
   return { rule: "foreign-hook", file, line: 0, message, diff: { before: [], after: lines }, blocking: true };
 }
 
-function installWorkflow(root: string, system: CiSystem): Answer {
-  const [file, text] = [WORKFLOWS[system], template(`${system}.yml`)];
-  if (existsSync(join(root, file)) && readFileSync(join(root, file), "utf8") !== text) {
-    return {
-      findings: [
-        {
-          rule: "file-in-the-way",
-          file,
-          line: 0,
-          message: "It exists and differs from the template, so it was left alone.",
-          advice: "Move it away, and run this again.",
-          blocking: true,
-        },
-      ],
-    };
-  }
-  write(join(root, file), text);
-  return {
-    findings: [],
-    notes: [`Wrote ${file}.${system === "gitlab" ? ` Add it to .gitlab-ci.yml with "include: ${file}".` : ""}`],
-  };
-}
-
 export function install(ci: CiSystem | undefined, options: CommonOptions): Answer {
   const repository = openRepository(options);
   if (ci) return installWorkflow(repository.root, ci);
@@ -88,12 +50,11 @@ export function install(ci: CiSystem | undefined, options: CommonOptions): Answe
   ignoreLedger(repository);
   write(join(repository.root, PRIMER_PATH), template("PRIMER.md"));
 
-  const names = Object.keys(HOOKS) as HookName[];
-  const free = names.filter((name) => /^(absent|ours)$/.test(hooks.stateOf(name)));
+  const free = HOOK_NAMES.filter((name) => /^(absent|ours)$/.test(hooks.stateOf(name)));
   for (const name of free) hooks.write(name);
-  const wired = names.filter((name) => hooks.stateOf(name) !== "foreign");
+  const wired = HOOK_NAMES.filter((name) => hooks.stateOf(name) !== "foreign");
   return {
-    findings: names.filter((name) => !wired.includes(name)).map((name) => inTheWay(hooks, name, repository.root)),
+    findings: HOOK_NAMES.filter((name) => !wired.includes(name)).map((name) => inTheWay(hooks, name, repository.root)),
     notes: [
       ...(wired.length > 0 ? [`The gates run in ${someOf(wired)}.`] : []),
       `Wrote ${PRIMER_PATH}: point your coding agent to it.`,
@@ -104,7 +65,7 @@ export function install(ci: CiSystem | undefined, options: CommonOptions): Answe
 export function uninstall(options: CommonOptions): Answer {
   const repository = openRepository(options);
   const hooks = new Hooks(repository);
-  const callers = (Object.keys(HOOKS) as HookName[]).filter((name) => hooks.stateOf(name) === "calls-us");
+  const callers = HOOK_NAMES.filter((name) => hooks.stateOf(name) === "calls-us");
   const removed = hooks.removeOurs();
   // Another tool's hook would fail without the launcher that it calls.
   if (callers.length > 0) hooks.writeLauncher();

@@ -17,7 +17,7 @@ export interface MutateOptions extends CommonOptions, ScopeOptions {
   readonly updateBaseline?: boolean | undefined;
 }
 
-/** A mutant is on a changed line if it starts on one, or if all that it takes away is changed. */
+/** A block counts if it starts on a changed line; any other mutant, if it touches one. */
 function isOnChangedLine({ source, mutation }: Mutant, { lines }: Scope): boolean {
   const changed = lines?.get(source.path);
   if (!changed) return !lines;

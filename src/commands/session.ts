@@ -14,8 +14,6 @@ import type { Answer } from "../verdicts/result.ts";
 
 /** The options that every command takes. */
 export interface CommonOptions extends EngineOptions {
-  /** A folder of the repository. Default: the current one. */
-  readonly cwd?: string | undefined;
   readonly runner?: RunnerName | undefined;
   readonly strict?: boolean | undefined;
   /** `false` neither reads nor writes the cache. */
@@ -53,7 +51,7 @@ export class Session {
 
   /** A hash of all that tests run on, outside the tree: dependencies, ignored files and the runtime. */
   surroundings(packages: readonly Package[]): string {
-    const { copied, linked } = this.engine.extras();
+    const { copied, linked, links } = this.engine.extras();
     const { root } = this.project.files.repository;
     return digest(
       packages.map((each) => [
@@ -62,7 +60,7 @@ export class Session {
         this.engine.installationOf(each).stamp,
       ]),
       copied,
-      linked.map((path) => [path, statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs]),
+      [...linked, ...links].map((path) => [path, statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs]),
     );
   }
 

@@ -5,7 +5,7 @@ import { sum } from "../support/collections.ts";
 import type { Mutant } from "./instrument.ts";
 import type { Lane } from "./lane.ts";
 import type { Catch, Hunt } from "./pursuit.ts";
-import { type Baseline, type Survey, usualFor } from "./survey.ts";
+import { type Baseline, isSensitive, type Survey, usualFor } from "./survey.ts";
 
 /** The files with such tests that load the mutant's source. */
 export function sensitiveTo(survey: Survey, { source }: Mutant): Baseline[] {
@@ -26,7 +26,7 @@ function catchesWith(survey: Survey, lane: Lane, mutant: Mutant, mutation: Mutat
       const { outcomes, loadFailure } = await lane.run({ file, fresh: true, tidy: true, usual });
       if (loadFailure) catches.push({ test: { file, name: "" }, failure: { ...loadFailure, cause: "error" } });
       for (const { index, name, failure } of outcomes)
-        if (failure && sensitive.some((test) => test.index === index)) catches.push({ test: { file, name }, failure });
+        if (failure && isSensitive(baseline, index)) catches.push({ test: { file, name }, failure });
     }
     return catches;
   });

@@ -10,7 +10,7 @@ import type { Project } from "../project/project.ts";
 import type { Switch } from "../runners/protocol.ts";
 import { writeSnapshot } from "../snapshot/snapshot.ts";
 import { once } from "../support/collections.ts";
-import { UserError } from "../support/errors.ts";
+import { messageOf, UserError } from "../support/errors.ts";
 import { Signal } from "../support/signals.ts";
 import type { Engine } from "./engine.ts";
 import { OWN_FOLDERS, pathWithBinaries, snapshotEnvironment } from "./environment.ts";
@@ -109,7 +109,10 @@ export class Copy {
       stream.on("data", (text) => (output = (output + text).slice(-4000)));
     const forget = scratch.track(child.pid ?? 0);
     const timer = setTimeout(killGroup, runTimeoutMs, child.pid ?? 0);
-    const [code] = await event(child, "close");
+    const [code] = await event(child, "close").catch((error) => {
+      output = messageOf(error);
+      return [1];
+    });
     clearTimeout(timer);
     forget();
     if (code === 0) return;

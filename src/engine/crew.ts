@@ -49,7 +49,7 @@ export class Crew {
   /** Whether a package's next trial will have a process that no other trial has touched. */
   isPristine(owner: Package): boolean {
     const isUsed = this.#members.some((member) => member.owner === owner && member.trials > 0);
-    return !isUsed || owner.runner.language === "python" || this.#engine.isIsolated(owner);
+    return !isUsed || owner.runner.forks || this.#engine.isIsolated(owner);
   }
 
   get isWorn(): boolean {
@@ -118,7 +118,7 @@ export class Crew {
         isolate: engine.isIsolated(owner),
       };
       const inherited = { ...copy.env, PWD: dir, PATH: pathWithBinaries(root, dir), ...owner.invocation.env };
-      const launch = engine.installationOf(owner).worker({ root, dir, home, env: inherited });
+      const launch = engine.installationOf(owner).worker({ home, env: inherited });
       return { ...launch, env: { ...inherited, ...launch.env, [SETTINGS_VARIABLE]: JSON.stringify(settings) } };
     };
     return new Worker(engine, root, dir, launchFor);

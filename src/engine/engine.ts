@@ -1,4 +1,5 @@
 import { availableParallelism, totalmem } from "node:os";
+import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { locate, type Package } from "../project/packages.ts";
 import type { Project } from "../project/project.ts";
@@ -12,6 +13,8 @@ import { Throttle } from "./throttle.ts";
 import type { Worker } from "./worker.ts";
 
 export interface EngineOptions {
+  /** A folder of the repository. Default: the current one. */
+  readonly cwd?: string | undefined;
   readonly jobs?: number | undefined;
   readonly isolate?: boolean | undefined;
   readonly python?: string | undefined;
@@ -50,7 +53,7 @@ export class Engine {
     this.#timers.push(setInterval(() => this.#watchMemory(), MEMORY_POLL_MS).unref());
     const { maxSeconds } = options;
     if (maxSeconds === undefined) return;
-    const late = new OutOfTime(`Time ran out after ${maxSeconds} s.`, {
+    const late = new OutOfTime(`Time ran out after ${Number(maxSeconds.toFixed(3))} s.`, {
       remedy: "Allow more time, or run again: what is already judged is in the cache.",
     });
     this.#timers.push(setTimeout(() => this.stop(late), Math.min(maxSeconds * 1000, 2 ** 31 - 1)).unref());
@@ -75,11 +78,15 @@ export class Engine {
     );
   });
 
+  /** The interpreter that the user named: a command, or a path from where the run was started. */
+  get #python(): string | undefined {
+    const { python, cwd = "." } = this.options;
+    return python && /[\\/]/.test(python) ? resolve(cwd, python) : python;
+  }
+
   installationOf(owner: Package): Installation {
     const key = JSON.stringify([owner.dir, owner.runner.name, owner.invocation, owner.unsupported]);
-    return entryOf(this.#installations, key, () =>
-      locate(owner, this.project.files.repository.root, this.options.python),
-    );
+    return entryOf(this.#installations, key, () => locate(owner, this.project.files.repository.root, this.#python));
   }
 
   /** Where tests mostly sleep, more workers than cores keep the cores busy. */
@@ -132,8 +139,9 @@ export class Engine {
     for (const worker of this.#workers) {
       const bytes = used.get(worker.pid) ?? 0;
       if (!worker.isLimited) this.#plainPeakBytes = Math.max(this.#plainPeakBytes, bytes);
-      const ceiling = worker.isLimited ? Math.max(MIN_MEMORY_CEILING, 4 * this.#plainPeakBytes) : machineShare;
-      if (bytes > Math.min(ceiling, machineShare))
+      const own = worker.isLimited ? Math.max(MIN_MEMORY_CEILING, 4 * this.#plainPeakBytes) : Infinity;
+      const ceiling = Math.min(own, machineShare);
+      if (bytes > ceiling)
         worker.end({ cause: "hang", message: `It outgrew ${Math.round(ceiling / 1e6)} MB of memory.` });
     }
   }

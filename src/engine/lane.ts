@@ -2,14 +2,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { TextFile } from "../languages/language.ts";
 import type { Package } from "../project/packages.ts";
 import type { Effort, Failure, Outcome, Trial, TrialResult } from "../runners/protocol.ts";
-import { groupBy } from "../support/collections.ts";
+import { entryOf, groupBy } from "../support/collections.ts";
 import { UserError } from "../support/errors.ts";
 import { type Blueprint, BuildFailure, Copy } from "./copy.ts";
 import { Crew, PORT_IN_USE } from "./crew.ts";
 import type { Engine } from "./engine.ts";
 import { limitsFor, patienceFor, shortened, type Usual } from "./limits.ts";
 import type { Leavings } from "./litter.ts";
-import { joinVariants } from "./variants.ts";
+import { Variants } from "./variants.ts";
 import type { Attempt } from "./worker.ts";
 
 /** A trial as the engine asks for it. Without `usual` it is a plain run, and only `runTimeoutMs` bounds it. */
@@ -24,8 +24,8 @@ export interface Request extends Omit<Trial, "limits" | "limitsAfterHang" | "str
 /** What the lanes of one world have found out about it. */
 export interface Lore {
   readonly leavings: Leavings;
-  /** The test files that more than one of their runner's projects runs, and how many do. */
-  readonly variants: Map<string, number>;
+  /** For each test file that a runner has listed: its variants, if more than one of the runner's projects runs it. */
+  readonly variants: Map<string, Variants | undefined>;
 }
 
 const NOTHING: Effort = { hits: [], fuel: 0, ms: 0 };
@@ -72,7 +72,8 @@ export class Lane {
 
   async testFilesOf(owner: Package): Promise<readonly string[]> {
     const { files } = await this.#crew.greeting(owner);
-    for (const [file, { length }] of groupBy(files, String)) this.#lore.variants.set(file, length);
+    for (const [file, { length }] of groupBy(files, String))
+      entryOf(this.#lore.variants, file, () => (length > 1 ? new Variants(length) : undefined));
     return files;
   }
 
@@ -110,6 +111,7 @@ export class Lane {
     } finally {
       this.endWorkers();
       copy.write(path, text);
+      await copy.build();
     }
   }
 
@@ -126,10 +128,9 @@ export class Lane {
     const fresh = request.fresh || this.#renewing;
     this.#renewing = false;
     const hurry = Boolean(request.mutant) && !this.#engine.options.isolate;
-    let result = await this.#runVariant({ ...request, fresh, hurry });
-    for (let variant = 1; variant < (this.#lore.variants.get(file) ?? 1); variant++)
-      result = joinVariants(result, await this.#runVariant({ ...request, fresh, hurry, variant }));
-    return result;
+    const run = (own?: Partial<Request>): Promise<TrialResult> =>
+      this.#runVariant({ ...request, fresh, hurry, ...own });
+    return this.#lore.variants.get(file)?.run(request, run) ?? run();
   }
 
   async #runVariant(request: Request): Promise<TrialResult> {

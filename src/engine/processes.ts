@@ -39,6 +39,8 @@ export function isAlive(pid: number): boolean {
 
 /** Ends a worker with everything that it started. */
 export function killGroup(pid: number): void {
+  // A process that could not be started has no id, and 0 would mean redproof's own group.
+  if (!(pid > 0)) return;
   if (process.platform === "win32") spawnSync("taskkill", ["/pid", String(pid), "/T", "/F"]);
   else quietly(() => process.kill(-pid, "SIGKILL"));
 }

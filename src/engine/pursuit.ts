@@ -165,11 +165,12 @@ export class Pursuer {
     if (!isCareful) return (await this.#control(lane, step, result)) ? result : undefined;
     if (await this.#passes(lane, step, true)) return result;
 
-    // This mutant, or an earlier one, may have damaged the copy. In a new one the control can go first.
+    // This mutant, or an earlier one, may have damaged the copy. The control and the mutant each get a new one.
     await lane.discard();
     const failures = catchesIn(await lane.run(this.#request(step, true)), step.baseline);
     if (failures.length > 0 && !step.tests) this.#distrust(step.baseline, failures);
     if (failures.length > 0) return undefined;
+    await lane.discard();
     const inCleanCopy = await run();
     await lane.discard();
     return inCleanCopy;

@@ -25,11 +25,11 @@ function stemOf(path: string): string {
     .toLowerCase();
 }
 
-/** Whether running only the reaching tests saves enough to make up for running them twice if they pass. */
-function isWorthSelecting({ baseline, tests }: Reach, odds: number): boolean {
+/** Whether running only the reaching tests saves enough to make up for running them twice if they pass, as half do. */
+function isWorthSelecting({ baseline, tests }: Reach): boolean {
   const { shared } = baseline;
   const [some, all] = [usualFor(baseline, tests).totalMs - shared.ms, usualFor(baseline).totalMs - shared.ms];
-  return tests.length < baseline.outcomes.length && (all - some) * odds > some + OVERHEAD_MS;
+  return tests.length < baseline.outcomes.length && (all - some) / 2 > some + OVERHEAD_MS;
 }
 
 /**
@@ -62,7 +62,7 @@ export function planSteps(
   const isHinted = hint?.baseline === likeliest.baseline && likeliest.tests.includes(hint.index);
   const guess = { baseline: likeliest.baseline, tests: isHinted ? [hint.index] : likeliest.tests.slice(0, 1) };
   const hasGuess = guess.baseline.outcomes.length > 1 && !(isHasty && likeliest.tests.length < FEW_TESTS);
-  const selected = ordered.filter((each) => isHasty || isWorthSelecting(each, 0.5));
+  const selected = ordered.filter((each) => isHasty || isWorthSelecting(each));
   return [
     ...(hasGuess ? [guess] : []),
     ...ordered.flatMap((each) => {

@@ -31,6 +31,10 @@ export function passingTests(baseline: Baseline): number[] {
     .map(({ index }) => index);
 }
 
+export function isSensitive({ sensitive }: Baseline, index: number): boolean {
+  return sensitive.some((test) => test.index === index);
+}
+
 export function usualFor({ shared, outcomes }: TrialResult, tests?: readonly number[]): Usual {
   const wanted = tests && new Set(tests);
   const usual = usualOf(outcomes.filter(({ index }) => wanted?.has(index) ?? true));

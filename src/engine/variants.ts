@@ -1,5 +1,10 @@
 import type { Effort, Outcome, TrialResult } from "../runners/protocol.ts";
-import { groupBy } from "../support/collections.ts";
+import { entryOf, groupBy, occurrences } from "../support/collections.ts";
+
+interface Selection {
+  readonly tests?: readonly number[] | undefined;
+  readonly ignore?: readonly number[] | undefined;
+}
 
 function joinEfforts(a: Effort, b: Effort): Effort {
   return { hits: [...new Set([...a.hits, ...b.hits])], fuel: Math.max(a.fuel, b.fuel), ms: Math.max(a.ms, b.ms) };
@@ -9,8 +14,7 @@ function weightOf({ status, failure }: Outcome): number {
   return ["skip", "pass", "fail"].indexOf(status) + Number(failure?.cause === "assertion");
 }
 
-/** Two runs of a file, in two of the runner's projects, as one: a test fails if it fails in either. */
-export function joinVariants(a: TrialResult, b: TrialResult): TrialResult {
+function join(a: TrialResult, b: TrialResult): TrialResult {
   const runs = [...groupBy([...a.outcomes, ...b.outcomes], ({ index }) => index).values()];
   const outcomes = runs.map((each) =>
     each.reduce((one, other) => ({ ...(weightOf(other) > weightOf(one) ? other : one), ...joinEfforts(one, other) })),
@@ -24,4 +28,49 @@ export function joinVariants(a: TrialResult, b: TrialResult): TrialResult {
     cpuMs: Math.max(a.cpuMs, b.cpuMs),
     worn: a.worn || b.worn,
   };
+}
+
+/**
+ * A test file that several of its runner's projects run, seen as one. Tests of the same name are one test, which fails
+ * if it fails in any project.
+ */
+export class Variants {
+  readonly #count: number;
+  readonly #positions = new Map<string, number>();
+  /** For each project, where each of its tests stands among those of all. Its first run, which is whole, settles that. */
+  readonly #lists = new Map<number, readonly number[]>();
+
+  constructor(count: number) {
+    this.#count = count;
+  }
+
+  #learn(variant: number, { outcomes }: TrialResult): readonly number[] {
+    const seen = occurrences();
+    const list = outcomes.map(({ name }) =>
+      entryOf(this.#positions, `${seen(name)} ${name}`, () => this.#positions.size),
+    );
+    if (list.length > 0) this.#lists.set(variant, list);
+    return list;
+  }
+
+  async run(
+    { tests, ignore }: Selection,
+    runIn: (own: Selection & { variant: number }) => Promise<TrialResult>,
+  ): Promise<TrialResult> {
+    const results: TrialResult[] = [];
+    for (let variant = 0; variant < this.#count; variant++) {
+      const known = this.#lists.get(variant);
+      const own = (all: readonly number[] | undefined): number[] | undefined =>
+        all && known?.flatMap((position, index) => (all.includes(position) ? [index] : []));
+      const result = await runIn({ variant, tests: own(tests), ignore: own(ignore) });
+      const list = known ?? this.#learn(variant, result);
+      // A mutant can make tests that were not there.
+      const placed = (each: Outcome): Outcome => ({
+        ...each,
+        index: list[each.index] ?? this.#positions.size + each.index,
+      });
+      results.push({ ...result, outcomes: result.outcomes.map(placed) });
+    }
+    return results.reduce(join);
+  }
 }

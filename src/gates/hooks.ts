@@ -9,6 +9,7 @@ export const HOOKS = {
   "pre-push": "gate push",
 } as const;
 export type HookName = keyof typeof HOOKS;
+export const HOOK_NAMES = Object.keys(HOOKS) as HookName[];
 
 const MARK = "# Written by `redproof install`, and removed by `redproof uninstall`.";
 const CLI = fileURLToPath(new URL("../cli/main.js", import.meta.url));
@@ -100,7 +101,7 @@ export class Hooks {
 
   /** Gives the hooks that it removed. */
   removeOurs(): HookName[] {
-    const ours = (Object.keys(HOOKS) as HookName[]).filter((name) => this.stateOf(name) === "ours");
+    const ours = HOOK_NAMES.filter((name) => this.stateOf(name) === "ours");
     for (const path of [...ours.map((name) => join(this.dir, name)), this.#launcher]) rmSync(path, { force: true });
     return ours;
   }

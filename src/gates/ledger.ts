@@ -28,7 +28,7 @@ export type LedgerRecord = v.InferOutput<typeof RecordSchema>;
 export type Red = v.InferOutput<typeof Red>;
 type NewRecord = LedgerRecord extends infer Each ? (Each extends LedgerRecord ? Omit<Each, "v" | "at"> : never) : never;
 
-export const IGNORE_PATTERN = "/.redproof/ledger.*";
+const IGNORE_PATTERN = "/.redproof/ledger.*";
 const MAX_BYTES = 2_000_000;
 const KEPT_OVERRIDES = 500;
 const STALE_LOCK_MS = 60_000;
@@ -42,7 +42,7 @@ export function bodyOf(written: WrittenTest, name: string): string {
   return digest(written.statements, written.name === name ? "" : name.split(" > ").at(-1));
 }
 
-export function excludeFileOf({ commonDir }: Repository): string {
+function excludeFileOf({ commonDir }: Repository): string {
   return join(commonDir, "info", "exclude");
 }
 

@@ -1,4 +1,4 @@
-import type { Observation } from "../runners/protocol.ts";
+import { LOG_VARIABLE, type Observation, SETTINGS_VARIABLE } from "../runners/protocol.ts";
 import { messageOf } from "../support/errors.ts";
 import { Recording } from "./record.ts";
 
@@ -10,7 +10,7 @@ export class WatchRecorder {
     try {
       // Inside a snapshot there is no checkout to keep a ledger for.
       this.#recording =
-        process.env.REDPROOF_WORKER || process.env.REDPROOF_LOG ? undefined : Recording.startIn(process.cwd());
+        process.env[SETTINGS_VARIABLE] || process.env[LOG_VARIABLE] ? undefined : Recording.startIn(process.cwd());
     } catch (error) {
       console.error(`redproof is not recording this run: ${messageOf(error)}`);
     }

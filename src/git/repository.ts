@@ -147,7 +147,8 @@ export class Repository {
 
   /** Whether a file on disk that git does not ignore, among `globs`, has a line that the POSIX pattern matches. */
   contains(pattern: string, globs: readonly string[]): boolean {
-    return runGit(this.root, ["grep", "--untracked", "-qIE", "-e", pattern, "--", ...globs]).ok;
+    return runGit(this.root, ["grep", "--untracked", "--no-recurse-submodules", "-qIE", "-e", pattern, "--", ...globs])
+      .ok;
   }
 
   /** Those of `paths` that .gitattributes marks as generated. */

@@ -98,7 +98,6 @@ export interface WrittenTest {
   /** Titles joined by " > "; a computed title stands as its source. */
   readonly name: string;
   readonly line: number;
-  readonly lastLine: number;
   /** Reports that the body ran. */
   readonly probe: Wrapper | undefined;
   /** A fingerprint for each statement of the body. */
@@ -128,6 +127,7 @@ export interface TestStep {
   readonly fingerprint: string;
   /** How many steps it spans, itself included. */
   readonly size: number;
+  readonly endsBlock?: boolean;
   /** If it does nothing but check and name values: those names. */
   readonly onlyChecks?: readonly string[] | undefined;
 }

@@ -12,7 +12,7 @@ export interface Reader<Node> {
 }
 
 const MOCKS = /mock|spy|stub|patch|fake/i;
-const BLOCK_END: TestStep = { fingerprint: "end", size: 1 };
+const BLOCK_END: TestStep = { fingerprint: "end", size: 1, endsBlock: true };
 
 /** The names that a statement declares, if it does nothing but check and name values. */
 function declaredIfOnlyChecks<Node>(statement: Node, reader: Reader<Node>): string[] | undefined {

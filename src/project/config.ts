@@ -48,7 +48,7 @@ function explain(issue: v.BaseIssue<unknown>): string {
     : `"${key}" is ${issue.received}, but must be ${issue.expected}`;
 }
 
-export function parseConfig(path: string, json: string): Config {
+function parseConfig(path: string, json: string): Config {
   const remedy = `Correct it. The keys are: ${Object.keys(ConfigSchema.entries).slice(2).join(", ")}.`;
   let value: unknown;
   try {

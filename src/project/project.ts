@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import type { Repository } from "../git/repository.ts";
-import type { Tree } from "../git/tree.ts";
+import { Mode, type Tree } from "../git/tree.ts";
 import { languageNameOf } from "../languages/index.ts";
 import type { RunnerName } from "../runners/runner.ts";
 import { entryOf, once } from "../support/collections.ts";
@@ -93,7 +93,7 @@ export class Project {
       const isServed = this.#isSource?.(path) ?? true;
       const isNamed = this.config.sourceGlobs?.some((glob) => !glob.startsWith("!"));
       if (isNamed && isServed) return "source";
-      return role === "prose" || (isServed && this.files.tree.get(path)?.mode !== "120000") ? role : "data";
+      return role === "prose" || (isServed && this.files.tree.get(path)?.mode !== Mode.link) ? role : "data";
     });
   }
 

@@ -1,4 +1,6 @@
+import { posix } from "node:path";
 import { languageNameOf } from "../languages/index.ts";
+import { RUNNER_MODULES, RUNNERS } from "../runners/index.ts";
 
 /**
  * - `test`: defines tests, or is named as if it did.
@@ -18,8 +20,7 @@ const TEST_FOLDER = /(^|\/)(tests?|__tests?__|spec)\//;
 const SUPPORT_FOLDER = /(^|\/)(__(mocks|snapshots|fixtures)__|e2e|cypress|test[-_]?(data|utils|helpers))\//;
 const SUPPORT_NAME =
   /(^|\/)(conftest\.py|setup[-.]?[tT]ests?\.\w+|(jest|vitest)[.-][^/]+)$|\.(snap|snapshot|ambr|test-d\.tsx?)$/;
-const RUNNER_SETTINGS =
-  /(^|\/)((vite|babel)\.config\.\w+|\.(mocharc|babelrc|swcrc)(\.\w+)?|[tj]sconfig[^/]*\.json|bunfig\.toml|\.?pytest\.(ini|toml)|tox\.ini)$/;
+const COMPILER_SETTINGS = /(^|\/)(babel\.config\.\w+|\.(babelrc|swcrc)(\.\w+)?|[tj]sconfig[^/]*\.json)$/;
 const MANIFEST =
   /(^|\/)(package(-lock)?\.json|(yarn|bun|uv|poetry|pdm|Pipfile)\.lockb?|pnpm-(lock|workspace)\.yaml|pyproject\.toml|setup\.(py|cfg)|Pipfile|requirements[^/]*\.txt)$/;
 const ASIDE_FOLDER = /(^|\/)(scripts|examples?|docs?|bench(marks?)?|playground|\.[^/]+)\//;
@@ -30,8 +31,13 @@ const PROSE =
   /\.(md|mdx|rst|adoc)$|\.d\.[cm]?ts$|\.pyi$|^\.(github|redproof|governor|husky|vscode|changeset)\/|(^|\/)(LICEN[SC]E|CHANGE|AUTHORS|NOTICE)[^/]*$|(^|\/)\.git[^/]+$/;
 
 const DEFINES_TESTS = /^(describe|it|test|suite)(\.\w+)*\s*\(\s*["'`]|^(async )?def test_/m;
-const IMPORTS_RUNNER =
-  /^(?:import (?!type\b)[^;"']*|.*\brequire\()["'](vitest|@jest\/globals|node:test|bun:test|mocha|chai|@testing-library\/[\w-]+)["']|^(?:import|from) (pytest)\b/m;
+const IMPORTED = /^(?:import (?!type\b)[^;"']*|.*\brequire\()["']([^"']+)["']|^(?:import|from) (\w+)/gm;
+
+/** The runner, or library for tests, that a file imports. */
+function runnerImportedBy(text: string): string | undefined {
+  const names = [...text.matchAll(IMPORTED)].map(([, script, python]) => script ?? python ?? "");
+  return names.find((name) => RUNNER_MODULES.includes(name) || name.startsWith("@testing-library/"));
+}
 
 export function isManifest(path: string): boolean {
   return MANIFEST.test(path);
@@ -39,8 +45,10 @@ export function isManifest(path: string): boolean {
 
 /** Whether the file can decide which tests a runner runs. */
 export function isRunnerSetting(path: string): boolean {
-  return /(^|\/)((jest|vitest?)\.(config|workspace)[^/]*|\.mocharc[^/]*|bunfig\.toml|package\.json|pyproject\.toml|setup\.cfg|\.?pytest\.(ini|toml)|tox\.ini|conftest\.py)$/.test(
-    path,
+  const name = posix.basename(path);
+  return (
+    /^(package\.json|pyproject\.toml|setup\.cfg)$/.test(name) ||
+    RUNNERS.some(({ settingsFiles }) => settingsFiles?.test(name))
   );
 }
 
@@ -70,7 +78,8 @@ export function conventionalRole(path: string, hints: RoleHints): Role {
   // A name such as test.ts or ab_test.py can be source as well.
   if (isCode && TEST_NAME.test(path) && (CERTAIN_TEST_NAME.test(path) || HAS_TESTS.test(hints.text()))) return "test";
   if (TEST_FOLDER.test(path)) return isCode ? "test" : "support";
-  if (SUPPORT_FOLDER.test(path) || RUNNER_SETTINGS.test(path) || MANIFEST.test(path)) return "support";
+  if (SUPPORT_FOLDER.test(path) || isRunnerSetting(path) || COMPILER_SETTINGS.test(path) || MANIFEST.test(path))
+    return "support";
   if (PROSE.test(path) || (!isCode && /^docs?\//.test(path))) return "prose";
   if (!isCode || BUILD_OUTPUT.test(path) || (TOOL_SETTINGS.test(path) && !/(^|\/)src\/.*\.config\./.test(path)))
     return "data";
@@ -78,8 +87,7 @@ export function conventionalRole(path: string, hints: RoleHints): Role {
   const text = hints.text();
   if (/^\s*(\/\/|\/?\*|#).*@generated\b/m.test(text.slice(0, 2000)) || hints.isGenerated()) return "data";
   if (DEFINES_TESTS.test(text) && !path.endsWith(".py")) return "test";
-  const [, script, python] = IMPORTS_RUNNER.exec(text) ?? [];
-  const runnerPackage = script ?? python;
+  const runnerPackage = runnerImportedBy(text);
   if (runnerPackage && !hints.extends(runnerPackage)) return DEFINES_TESTS.test(text) ? "test" : "support";
   return isAside(path) ? "aside" : "source";
 }

@@ -4,6 +4,7 @@ import { languageNameOf } from "../languages/index.ts";
 import { groupBy } from "../support/collections.ts";
 import type { Files } from "./files.ts";
 import { folderOf } from "./packages.ts";
+import { isRunnerSetting } from "./roles.ts";
 
 /** Below this, copying every file takes too little time to matter. */
 const MANY_FILES = 10_000;
@@ -11,6 +12,7 @@ const MANIFEST = /\/(package\.json|pyproject\.toml|setup\.py)$/;
 const SETTINGS = /(?<![-.]lock)\.(jsonc?|toml|ini|cfg|ya?ml)$|(^|\/)\.\w+(rc|env)$/;
 /** Where code can name a folder or a package: in quotes, or in a Python import. */
 const NAMING = /"[^"\n]*"|'[^'\n]*'|`[^`\n]*`|^\s*(from|import) .*/gm;
+const WHOLE_FOLDER = /[\p{L}\w.-]+(?=\/?["'`]|\/[*${])/gu;
 
 /** Sorts paths into parts: each outermost package, each other top folder, and "" for the files at the root. */
 function partsOf(tree: Tree): Map<string, string[]> {
@@ -26,7 +28,11 @@ function partsOf(tree: Tree): Map<string, string[]> {
 function namesOf(part: string, paths: readonly string[], files: Files): string[] {
   const declared = /"name":\s*"(?:.*\/)?([^"]+)"/.exec(files.text(`${part}/package.json`) ?? "")?.[1];
   const modules = paths.flatMap((path) => /([^/]+)(?:\/__init__)?\.py$/.exec(path)?.[1] ?? []);
-  return [posix.basename(part), ...(declared ? [declared] : []), ...modules];
+  const amongOthers = part
+    .split("/")
+    .slice(0, -1)
+    .map((folder) => `${folder}/*`);
+  return [posix.basename(part), ...amongOthers, ...(declared ? [declared] : []), ...modules];
 }
 
 function wordsIn(files: Files, paths: readonly string[]): string[] {
@@ -35,7 +41,15 @@ function wordsIn(files: Files, paths: readonly string[]): string[] {
   return readable.flatMap((path) => {
     const text = files.text(path) ?? "";
     const naming = languageNameOf(path) ? (text.match(NAMING) ?? []).join(" ") : text;
-    return [...new Set([...(naming.match(/[\p{L}\w.-]+/gu) ?? []), ...(naming.match(/\w+/g) ?? [])])];
+    // Code that names a folder and no more may go through all that is in it. Settings only list packages that way.
+    const listed = languageNameOf(path) && !isRunnerSetting(path) ? (naming.match(WHOLE_FOLDER) ?? []) : [];
+    return [
+      ...new Set([
+        ...listed.map((folder) => `${folder}/*`),
+        ...(naming.match(/[\p{L}\w.-]+/gu) ?? []),
+        ...(naming.match(/\w+/g) ?? []),
+      ]),
+    ];
   });
 }
 
@@ -56,7 +70,9 @@ export function pathsFarFrom(changed: readonly string[], before: Files, after: F
       for (const word of wordsIn(after, paths)) words.add(word);
     }
     // A name that is more than one word is not looked for.
-    near = [...far].filter(([part]) => names.get(part)?.some((name) => words.has(name) || /[^\p{L}\w.-]/u.test(name)));
+    near = [...far].filter(([part]) =>
+      names.get(part)?.some((name) => words.has(name) || /[^\p{L}\w./*-]/u.test(name)),
+    );
   }
   return new Set([...far.values()].flat());
 }

@@ -7,3 +7,5 @@ import type { Runner } from "./runner.ts";
 import { vitest } from "./vitest/index.ts";
 
 export const RUNNERS: readonly Runner[] = [vitest, jest, mocha, nodeTest, bun, pytest];
+
+export const RUNNER_MODULES: readonly string[] = RUNNERS.flatMap(({ modules }) => modules);

@@ -15,7 +15,7 @@ export interface NodePackage {
 /** Files that package managers rewrite on every install. */
 const INSTALL_RECORDS = [".package-lock.json", ".modules.yaml", ".yarn-state.yml", ".yarn-integrity"];
 
-export function findPackage(name: string, from: string): NodePackage | undefined {
+function findPackage(name: string, from: string): NodePackage | undefined {
   const found = foldersUpFrom(from)
     .map((dir) => join(dir, "node_modules", name))
     .find((dir) => existsSync(join(dir, "package.json")));

@@ -1,5 +1,6 @@
 import type { LanguageName } from "../languages/index.ts";
 
+/** Apart from `RUNNERS`, so that reading flags and configuration loads no runner. */
 export const RUNNER_NAMES = ["vitest", "jest", "mocha", "node-test", "bun", "pytest"] as const;
 export type RunnerName = (typeof RUNNER_NAMES)[number];
 
@@ -13,6 +14,12 @@ export interface Runner {
   recognize(command: Command): Invocation | undefined;
   /** The name of this runner's settings file, if the package has one. */
   settingsIn(read: (name: string) => string | undefined): string | undefined;
+  /** The names of the files that can decide which tests it runs, besides manifests. */
+  readonly settingsFiles?: RegExp;
+  /** What tests import to get at it. */
+  readonly modules: readonly string[];
+  /** Every trial runs in a fork, and so starts clean. */
+  readonly forks?: boolean;
   /** The dependencies that give it away. Default: its name. */
   readonly packages?: readonly string[];
   /** Finds the project's own copy of the runner, or says how to get one. */
@@ -54,9 +61,6 @@ export interface Installation {
 }
 
 export interface WorkerSite {
-  /** The snapshot's root, and the package's folder in it. */
-  readonly root: string;
-  readonly dir: string;
   /** A folder outside the snapshot, for files of the worker's own. */
   readonly home: string;
   /** The environment that the worker will have. */

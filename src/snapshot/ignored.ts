@@ -2,13 +2,17 @@ import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { join, posix } from "node:path";
 import type { Repository } from "../git/repository.ts";
 import { Mode, type Tree } from "../git/tree.ts";
+import { languageNameOf } from "../languages/index.ts";
 import { UserError } from "../support/errors.ts";
 
 /** What the checkout holds besides a tree's files, sorted by how a snapshot gets it. Paths start at the root. */
 export interface Extras {
   readonly modules: readonly string[];
   readonly copied: readonly Copied[];
+  /** Folders that a snapshot shares with the checkout. */
   readonly linked: readonly string[];
+  /** Symbolic links. */
+  readonly links: readonly string[];
 }
 
 export interface Copied {
@@ -56,7 +60,7 @@ function contentsOf(
   limit: Size,
   shared: readonly string[],
 ): Extras | undefined {
-  const found = { modules: [] as string[], linked: [] as string[], copied: [] as Copied[] };
+  const found = { modules: [] as string[], linked: [] as string[], links: [] as string[], copied: [] as Copied[] };
   let bytes = 0;
   const pending = [top];
   for (const path of pending) {
@@ -67,24 +71,37 @@ function contentsOf(
     if (LEFT_OUT.test(path) && !shared.includes(path)) continue;
     if (/(^|\/)node_modules$/.test(path)) {
       if (existsSync(full)) found.modules.push(path);
-    } else if (stats.isSymbolicLink() || isEnvironment || INSTALLED.test(path) || shared.includes(path)) {
+    } else if (isEnvironment || INSTALLED.test(path) || shared.includes(path)) {
       found.linked.push(path);
+    } else if (stats.isSymbolicLink()) {
+      found.links.push(path);
     } else if (stats.isDirectory()) {
       // Another checkout kept inside this one is no part of it.
       if (tree.has(path) || !existsSync(join(full, ".git")))
         for (const name of readdirSync(full)) pending.push(`${path}/${name}`);
     } else if (stats.isFile()) {
       bytes += stats.size;
-      const isBuildOutput = path !== top && isBuilt(top, tree);
-      found.copied.push({ path, isBuildOutput, stamp: `${stats.size} ${stats.mtimeMs}` });
+      found.copied.push({
+        path,
+        isBuildOutput: (path !== top && isBuilt(top, tree)) || isBuilt(posix.dirname(top), tree),
+        stamp: `${stats.size} ${stats.mtimeMs}`,
+      });
     }
     if (found.copied.length > limit.files || bytes > limit.bytes) return undefined;
   }
   return found;
 }
 
-function isBuilt(top: string, tree: Tree): boolean {
-  return !tree.has(top) && BUILD_OUTPUT.test(`${posix.basename(top)}/`);
+const foldersWithCode = new WeakMap<Tree, Set<string>>();
+
+/** Whether a folder is named as a build's, and git has no code in it. A `.gitkeep` may be there. */
+function isBuilt(folder: string, tree: Tree): boolean {
+  if (!BUILD_OUTPUT.test(`${posix.basename(folder)}/`) || tree.has(folder)) return false;
+  if (!foldersWithCode.has(tree)) {
+    const above = (path: string): string[] => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+    foldersWithCode.set(tree, new Set([...tree.keys()].filter(languageNameOf).flatMap(above)));
+  }
+  return !foldersWithCode.get(tree)?.has(folder);
 }
 
 /** `shared` names what the user lets tests reach in the checkout itself. */
@@ -112,5 +129,6 @@ export function findExtras(repository: Repository, tree: Tree, shared: readonly 
     modules: parts.flatMap(({ modules }) => modules),
     copied: parts.flatMap(({ copied }) => copied),
     linked: parts.flatMap(({ linked }) => linked),
+    links: parts.flatMap(({ links }) => links),
   };
 }

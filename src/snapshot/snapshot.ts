@@ -1,4 +1,13 @@
-import { appendFileSync, constants, copyFileSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  constants,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readlinkSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Repository } from "../git/repository.ts";
 import { Mode, type Tree } from "../git/tree.ts";
@@ -29,15 +38,18 @@ export function writeSnapshot(repository: Repository, root: string, contents: Co
   const write = (path: string, content: string | Buffer): void =>
     writeFileSync(place(path), content, { mode: tree.get(path)?.mode === Mode.executable ? 0o755 : 0o644 });
 
+  /** A link into the checkout leads into the snapshot instead. */
+  const copyLink = (path: string, written: string): void => {
+    const target = resolve(repository.root, dirname(path), written);
+    const inner = pathWithin(repository.root, target);
+    symlinkSync(inner === undefined ? target : join(root, inner), place(path));
+  };
+
   mkdirSync(root, { recursive: true });
   const plain = [...tree.keys()].filter((path) => !overlay.has(path) && tree.get(path)?.mode !== Mode.submodule);
   for (const [path, bytes] of repository.readAll(tree, plain)) {
     if (tree.get(path)?.mode !== Mode.link) write(path, bytes);
-    else {
-      const target = resolve(repository.root, dirname(path), String(bytes));
-      const inner = pathWithin(repository.root, target);
-      symlinkSync(inner === undefined ? target : join(root, inner), place(path));
-    }
+    else copyLink(path, String(bytes));
   }
   for (const [path, text] of overlay) write(path, text);
 
@@ -47,6 +59,7 @@ export function writeSnapshot(repository: Repository, root: string, contents: Co
     copyFileSync(join(repository.root, path), place(path), constants.COPYFILE_FICLONE);
     if (addition) appendFileSync(place(path), addition);
   }
+  for (const path of extras.links) copyLink(path, readlinkSync(join(repository.root, path)));
   for (const path of extras.linked) if (!existsSync(place(path))) link(join(repository.root, path), place(path));
   for (const path of extras.modules) linkModules(join(repository.root, path), join(root, path), repository.root, root);
   linkOuterModules(repository.root, root);

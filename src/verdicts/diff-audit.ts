@@ -143,7 +143,8 @@ function lossFinding(
     : "";
   return {
     file: successor?.file ?? file,
-    line: successor?.written.line ?? old?.line ?? 1,
+    // The line where it was holds something else by now, which may have a waiver of its own.
+    line: successor?.written.line ?? 1,
     subject: name,
     message: `${isGone ? "This test is gone" : "This test was changed"}, and ${consequence}${quoted}`,
     advice: `${remedy}, ${successor ? waiverAdvice(file) : `or ${wayOut}`}`,

@@ -68,9 +68,11 @@ export function ageOf(test: WrittenTest, ancestor: WrittenTest | undefined): Age
 /** Whether every old step is still there, with nothing before the last of them but new checks. */
 function keepsAllSteps({ steps }: WrittenTest, ancestor: WrittenTest): boolean {
   let at = 0;
-  return ancestor.steps.every(({ fingerprint }) => {
+  return ancestor.steps.every(({ fingerprint, endsBlock }) => {
+    // Working out a value can change what the rest of its block sees.
+    const mayMatter = (name: string): boolean => !endsBlock || ancestor.mentions.has(name);
     for (let step = steps[at]; step?.fingerprint !== fingerprint; step = steps[at]) {
-      if (!step?.onlyChecks || step.onlyChecks.some((name) => ancestor.mentions.has(name))) return false;
+      if (!step?.onlyChecks || step.onlyChecks.some(mayMatter)) return false;
       at += step.size;
     }
     at++;

@@ -44,15 +44,17 @@ export function baseStatusOf(outcome: Outcome | undefined, mentionedNewNames: re
     : "fail";
 }
 
+/** Whether a test asserts on something that is not a constant. One whose text is not known may. */
+export function assertsOnValue(written: WrittenTest | undefined): boolean {
+  return written?.assertions.some(({ subject }) => subject === "value") ?? true;
+}
+
 /** Whether failing like this under a mutant shows that the test guards anything. */
 export function failureCounts({ failure, hits }: Outcome, written: WrittenTest | undefined): boolean {
   if (failure?.cause === "assertion") return true;
   // It stops any test, even one that swallows every failure.
   if (failure?.isEndless) return false;
-  return (
-    (written?.assertions.some(({ subject }) => subject === "value") ?? true) ||
-    (failure?.cause === "error" && hits.includes(Signal.thrown))
-  );
+  return assertsOnValue(written) || (failure?.cause === "error" && hits.includes(Signal.thrown));
 }
 
 /** Whether the verdict depends on trying the test against mutants. */

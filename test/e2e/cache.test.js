@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { describe, expect, it } from "vitest";
 import { mutantVerdicts, repoWith } from "../support/repo.js";
 import { RUNNERS } from "../support/runners.js";
-import { ADD, CLAMP, use } from "../support/sample.js";
+import { ADD, addProject, CLAMP, use } from "../support/sample.js";
 
 const s = RUNNERS["node-test"].spell;
 const SOURCE = `${ADD}${CLAMP}export function sign(n) {\n  return n < 0 ? fallback() : 1;\n}\nfunction fallback() {\n  return 1;\n}\n`;
@@ -80,7 +80,7 @@ describe("the cache", () => {
     repo.write({
       "test/s.test.js": noting(
         "sign",
-        'if (sign(1) !== 1 && fs.existsSync(process.env.RUNS + ".stall")) await new Promise((resolve) => setTimeout(resolve, 30_000));',
+        'if (sign(1) !== 1 && fs.existsSync(process.env.RUNS + ".stall")) await (await import("node:timers/promises")).setTimeout(30_000);',
       ),
       "../runs.stall": "",
     });
@@ -104,6 +104,15 @@ describe("shards", () => {
 });
 
 describe("known debt", () => {
+  it("of a kind that needs --fail-on is not taken for fixed without it", () => {
+    const repo = repoWith("node-test", { base: addProject(s, CLAMP) });
+    const update = (...flags) => repo.must(process.execPath, repo.cli, "audit", "--update-baseline", ...flags);
+    update("--fail-on", "unreached");
+    expect(repo.expect(["audit"], { exit: 0 }).findings).toEqual([]);
+    update();
+    repo.expect(["audit", "--fail-on", "unreached"], { exit: 0, notices: ["unreached"] });
+  });
+
   it("stops blocking once it is in the baseline; what is new blocks, and what is fixed is reported", () => {
     const repo = project();
     repo.expect(["mutate"], { exit: 1 });

@@ -171,3 +171,18 @@ it("a revert takes its own tests along, and excuses nothing else", () => {
   repo.commit({ "test/b.test.js": null });
   repo.expect(["check", "main"], { exit: 1, blocking: ["weakened-test"] });
 });
+
+it("a row that is there for another test is excused, also where that test spreads the table into its own", () => {
+  const s = RUNNERS["node-test"].spell;
+  const tests = (rows) =>
+    s.file(
+      use("add", "clamp"),
+      `const rows = [${rows}];\nconst more = [...rows, [0, 0]];`,
+      `for (const [n] of rows) it(\`adds \${n}\`, () => { ${s.eq("add(n, 0)", "n")} });`,
+      `for (const [n, want] of more) it(\`caps \${n}\`, () => { ${s.eq("clamp(n, 5)", "want")} });`,
+    );
+  repoWith("node-test", {
+    base: { "src/math.js": ADD + CLAMP_BUGGY, "test/a.test.js": tests("[1, 1]") },
+    change: { "src/math.js": ADD + CLAMP, "test/a.test.js": tests("[1, 1], [9, 5]") },
+  }).expect(["check", "main"], { exit: 0, tests: { "caps 9": "good", "adds 9": "unjudged" } });
+});

@@ -24,6 +24,14 @@ it("leaves out only what nothing names, and judges again with every file where t
   expect(tests[0].reason).toMatch(/Expected values/);
   withTest(caps, seesFarFolder("true"));
   repo.expect(["check", "main"], { exit: 0, tests: { caps: "good" } });
+  repo.commit({ "plugins/a/package.json": '{ "ok": true }', "plugins/b/package.json": '{ "ok": false }' });
+  repo.git("branch", "with-plugins");
+  withTest(
+    caps,
+    'for (const name of fs.readdirSync("plugins"))',
+    s.eq("JSON.parse(fs.readFileSync(`plugins/${name}/package.json`)).ok", "true"),
+  );
+  repo.expect(["check", "with-plugins"], { exit: 1, tests: { caps: "broken" } });
   // The old source imports a folder that the new one does not name. Without it, this test would fail on the base.
   withTest(s.eq("add(1, 1)", "2"));
   expect(repo.expect(["check", "main"], { exit: 1, tests: { caps: "vacuous" } }).tests[0].base).toBe("pass");

@@ -154,6 +154,12 @@ describe("a test file that two projects share", () => {
     const repo = repoWith(runner, { base });
     for (const flags of [[], ["--isolate"]])
       repo.expect(["audit", "src", ...flags], { exit: 0, functions: { a: "guarded", b: "guarded" } });
+
+    const only = (side, test) => `if (process.env.SIDE === "${side}") ${test}`;
+    const own = [only("a", s.it("idles", s.eq("1", "1"))), only("b", s.it("is b", s.eq("sides.b()", '"b"')))];
+    repo.write({ "test/sides.test.js": [base["test/sides.test.js"], ...own].join("\n") });
+    const tests = { "knows its side": "pre-existing", idles: "vacuous", "is b": "guard" };
+    repo.expect(["check", "main"], { exit: 1, tests });
   });
 });
 

@@ -37,6 +37,50 @@ it("a file that a Python test wrote in the home folder does not stand in for the
   audit("pytest", base, { exit: 0, functions: { save: "guarded" } });
 });
 
+it("what a later Vitest project's global set-up writes is not swept away", () => {
+  const v = RUNNERS.vitest.spell;
+  const project = (name, more) => `{ test: { name: "${name}", include: ["test/${name}.test.js"], ${more} } }`;
+  const base = {
+    "vitest.config.js": `export default { test: { projects: [${project("a", "")}, ${project("b", 'globalSetup: "./test/seed.js"')}] } };`,
+    "test/seed.js": 'import fs from "node:fs";\nexport default () => fs.writeFileSync("seed.txt", "");\n',
+    "src/math.js": ADD,
+    "test/a.test.js": v.file(v.it("idles", v.eq("1", "1"))),
+    "test/b.test.js": v.file(
+      'import fs from "node:fs";',
+      use("add"),
+      v.it("is seeded", "add(1, 1);", v.eq('fs.existsSync("seed.txt")', "true")),
+    ),
+  };
+  expect(audit("vitest", base, { exit: 1, functions: { add: "unguarded" } }).notes).toEqual([]);
+});
+
+it.each([[[]], [["--isolate"]]])("the end of a Vitest worker's fixture is part of the trial %j", (flags) => {
+  const test = `import { test } from "vitest";\n${use("add")}
+const own = test.extend({ sum: [async ({}, use) => { await use(1); add(1, 1).toFixed(); }, { scope: "worker" }] });
+own("uses it", ({ sum }) => {});`;
+  const repo = repoWith("vitest", { base: { "src/math.js": ADD, "test/a.test.js": test } });
+  repo.expect(["audit", ...flags], { exit: 0, functions: { add: "crashed" } });
+});
+
+it("an ignored link into the checkout leads into the snapshot", () => {
+  const test = s.it("writes", 'fs.writeFileSync("storage/db.txt", "test");', s.eq("add(2, 3)", "5"));
+  const repo = repoWith("node-test", {
+    base: { "src/math.js": ADD, "test/a.test.js": s.file('import fs from "node:fs";', use("add"), test) },
+  });
+  repo.write({ "var/storage/db.txt": "precious", ".git/info/exclude": "var\n/storage\n" });
+  fs.symlinkSync("var/storage", repo.path("storage"));
+  repo.expect(["audit"], { exit: 0, functions: { add: "guarded" } });
+  expect(repo.read("var/storage/db.txt")).toBe("precious");
+});
+
+it("stale build output is refused where git keeps its folder", () => {
+  const test = s.file('import { add } from "../dist/math.js";', s.it("adds", s.eq("add(2, 3)", "5")));
+  const base = { "src/math.js": ADD, "test/a.test.js": test, "dist/.gitkeep": "", ".gitignore": "dist/*\n!.gitkeep\n" };
+  const repo = repoWith("node-test", { base });
+  repo.write({ "dist/math.js": ADD });
+  repo.expect(["audit"], { exit: 2, error: /loads build output/ });
+});
+
 describe("a large ignored folder", () => {
   const withLarge = (folder, ...body) => {
     const test = s.file(`import fs from "node:fs";\n${use("add")}`, s.it("adds", ...body, s.eq("add(2, 3)", "5")));
@@ -49,6 +93,7 @@ describe("a large ignored folder", () => {
 
   it("is copied if a test names it, and the original stays as it is", () => {
     const repo = withLarge("data", 'fs.appendFileSync("data/1.js", fs.readFileSync("data/2.js"));');
+    repo.git("config", "submodule.recurse", "true");
     repo.expect(["audit", "--jobs", "1"], guarded);
     expect(repo.read("data/1.js")).toBe("//");
   });

@@ -68,3 +68,22 @@ it("a mutant that outlasts the runner's timeout is a hang, although the test wou
   const { functions } = repoWith("mocha", { base }).expect(["audit"], { exit: 0, functions: { pause: "crashed" } });
   expect(functions[0].error).toBe("It waited for something that never came.");
 });
+
+it.each([
+  ["a timeout that the test raises", "this.timeout(10_000); await sleep(pause() ?? 2500);"],
+  [
+    "a signal that aborts first",
+    "const signal = AbortSignal.timeout(600); await sleep(pause() ?? 1500); assert.ok(pause() || signal.aborted);",
+  ],
+  ["whole milliseconds", "await sleep(pause() ?? 900.5); assert.ok(Number.isInteger(Date.now()));"],
+])("a mutant that is only later survives with %s", (_, body) => {
+  const base = {
+    "src/wait.js": "export function pause() {\n  return 1;\n}\n",
+    "test/wait.test.js": RUNNERS.mocha.spell.file(
+      'import { pause } from "../src/wait.js";',
+      "const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));",
+      `it("waits", async function () { ${body} });`,
+    ),
+  };
+  repoWith("mocha", { base }).expect(["audit"], { exit: 1, functions: { pause: "unguarded" } });
+});

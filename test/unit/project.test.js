@@ -63,6 +63,7 @@ describe("the test script", () => {
       { test: "node --import tsx --test --test-reporter dot test/*.ts" },
       { runner: "node-test", args: ["test/*.ts"], nodeArgs: ["--import", "tsx", "--test-reporter", "dot"] },
     ],
+    [{ test: "standard && borp" }, { runner: "node-test", args: [expect.stringMatching(/^\*\*\/\*\.test\./)] }],
     [{ test: "bun test tests" }, { runner: "bun", args: ["tests"] }],
   ])("%j", (scripts, expected) => {
     expect(recognized(scripts)).toMatchObject([expected]);

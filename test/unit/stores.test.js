@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { Cache } from "../../src/engine/cache.ts";
 import { Ledger } from "../../src/gates/ledger.ts";
@@ -36,6 +37,24 @@ describe("the ledger", () => {
       expect.objectContaining({ reason: "after" }),
     ]);
     expect(repo.git("status", "--porcelain")).toBe("");
+  });
+
+  it("opens whatever is damaged, keeps the whole lines, and takes new ones", () => {
+    const { repo, ledger } = setUp();
+    const path = repo.path(".redproof/ledger.jsonl");
+    for (const reason of ["first", "second", "third"]) ledger.append(override(reason));
+    const whole = fs.readFileSync(path);
+    const start = whole.indexOf("\n") + 1;
+    const place = fc.integer({ min: start, max: whole.length - 1 });
+    const property = fc.property(fc.array(fc.tuple(place, fc.nat(255))), place, (flips, end) => {
+      const bytes = Buffer.from(whole);
+      for (const [at, value] of flips) bytes[at] = value;
+      fs.writeFileSync(path, bytes.subarray(0, end));
+      ledger.append(override("after"));
+      const reasons = ledger.read().map(({ reason }) => reason);
+      expect([reasons[0], reasons.at(-1)]).toEqual(["first", "after"]);
+    });
+    fc.assert(property, { seed: 1, numRuns: 200 });
   });
 
   it("stays bounded, and keeps its overrides", () => {

@@ -33,6 +33,8 @@ export interface Comparison {
   readonly oldTests: ParsedTests;
   readonly newTests: ParsedTests;
   readonly ancestors: ReadonlyMap<WrittenTest, FiledTest>;
+  /** The other way round: what each old test has become. */
+  readonly heirs: ReadonlyMap<WrittenTest | undefined, FiledTest>;
   /** For each test file, the keys of its stored snapshots that changed. */
   readonly snapshotKeys: ReadonlyMap<string, readonly string[]>;
 }
@@ -85,6 +87,8 @@ export async function compare(
   const oldTests = new Map([...(await parseTests(before, [...bystanders])), ...editedBefore]);
   const newTests = await parseTests(after, testFiles);
 
+  const ancestors = traceLineage(filedTests(oldTests), filedTests(newTests));
+
   const codePaths = withRole("source", "aside");
   return {
     change,
@@ -100,7 +104,8 @@ export async function compare(
     bystanders,
     oldTests,
     newTests,
-    ancestors: traceLineage(filedTests(oldTests), filedTests(newTests)),
+    ancestors,
+    heirs: new Map(filedTests(newTests).map((test) => [ancestors.get(test.written)?.written, test])),
     snapshotKeys,
   };
 }

@@ -6,7 +6,7 @@ import type { Role } from "../../project/roles.ts";
 import { changeFindings } from "../../verdicts/change.ts";
 import { loweredPromises, markFindings, netLosses, skippedAnew, snapshotNotice } from "../../verdicts/diff-audit.ts";
 import type { Answer, TestRow } from "../../verdicts/result.ts";
-import { judgeTest, type Policy, testFinding } from "../../verdicts/test.ts";
+import { assertsOnValue, judgeTest, type Policy, testFinding } from "../../verdicts/test.ts";
 import { applyWaivers, declaresRefactor, trailerIn, waive } from "../../verdicts/waivers.ts";
 import type { Session } from "../session.ts";
 import { filedTests, isStoredSnapshot } from "./changed-tests.ts";
@@ -76,8 +76,7 @@ export async function judgeChange(
     [...evidence].filter(([, each]) => judgeTest(each, policy).verdict === wanted).map(([test]) => test);
   const good = withVerdict("good");
   const doubted = withVerdict("vacuous").filter(
-    (test) =>
-      evidence.get(test)?.base === "pass" && test.written?.assertions.some(({ subject }) => subject === "value"),
+    (test) => evidence.get(test)?.base === "pass" && test.written && assertsOnValue(test.written),
   );
   if (policy.hasChangedCode) {
     for (const [test, caught] of await proveCounterparts(comparison, worlds, doubted, good))

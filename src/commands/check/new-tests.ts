@@ -1,12 +1,20 @@
 import { posix } from "node:path";
 import type { Mutant } from "../../engine/instrument.ts";
 import { prove } from "../../engine/prove.ts";
-import { type Baseline, Survey } from "../../engine/survey.ts";
+import { type Baseline, isSensitive, Survey } from "../../engine/survey.ts";
 import type { World } from "../../engine/world.ts";
+import { RUNNER_MODULES } from "../../runners/index.ts";
 import type { Outcome, TrialResult } from "../../runners/protocol.ts";
-import { groupBy } from "../../support/collections.ts";
+import { groupBy, without } from "../../support/collections.ts";
 import type { Age } from "../../verdicts/lineage.ts";
-import { baseStatusOf, failureCounts, needsProof, type Policy, type TestEvidence } from "../../verdicts/test.ts";
+import {
+  assertsOnValue,
+  baseStatusOf,
+  failureCounts,
+  needsProof,
+  type Policy,
+  type TestEvidence,
+} from "../../verdicts/test.ts";
 import { findUnsteady, runFiles, settleOutcomes } from "./base-runs.ts";
 import { normalizePackageName } from "./changed-dependencies.ts";
 import type { Comparison } from "./comparison.ts";
@@ -46,8 +54,8 @@ function readsSource({ file, written }: RanTest, { codePaths, newTests }: Compar
   return reads("getsource") || (namesSource && ["readFileSync", "readFile", "read_text", "open"].some(reads));
 }
 
-function isSensitive({ baseline, outcome }: RanTest): boolean {
-  return baseline.sensitive.some(({ index }) => index === outcome.index);
+function needsPlainCode({ baseline, outcome }: RanTest): boolean {
+  return isSensitive(baseline, outcome.index);
 }
 
 /** One file's outcomes on both sides, with those that would decide a verdict repeated once. */
@@ -58,7 +66,7 @@ async function settleFile(
 ): Promise<Map<RanTest, Settled>> {
   const { file } = baseline;
   const touched = tests.filter((test) => ages.get(test) !== "same");
-  const needsPlain = touched.some(isSensitive);
+  const needsPlain = touched.some(needsPlainCode);
   const world = base && needsPlain ? new Survey(base.world).plainWorld() : base?.world;
   const first = world && needsPlain ? (await runFiles(world, [file])).get(file) : base?.results.get(file);
   const onBase = world
@@ -98,27 +106,33 @@ function whyUnjudged(
   reached: readonly Mutant[],
   unmutable: readonly string[],
   { comparison }: Inquiry,
-): string | undefined {
+): { reason: string; usesUnmutable?: boolean } | undefined {
   const { newTests, dependencies, dataPaths } = comparison;
   const assertions = test.written?.assertions ?? [];
   if (assertions.length > 0 && assertions.every(({ subject }) => subject === "type"))
-    return "all its assertions are about types";
-  if (isSensitive(test)) return "it only passes on code that is not instrumented";
-  if (test.written && !assertions.some(({ subject }) => subject === "value")) return undefined;
+    return { reason: "all its assertions are about types" };
+  if (needsPlainCode(test)) return { reason: "it only passes on code that is not instrumented" };
+  if (!assertsOnValue(test.written)) return undefined;
 
   const parsed = newTests.get(test.file);
   const sources = [...new Set(reached.map(({ source }) => source))];
   const imports = [...(parsed?.facts.imports ?? []), ...sources.flatMap((source) => source.imports)];
   const dependency = imports.find(
-    (name) =>
-      !/^(vitest|jest|mocha|chai|pytest|@jest\/globals)$/.test(name) && dependencies.has(normalizePackageName(name)),
+    (name) => !RUNNER_MODULES.includes(name) && dependencies.has(normalizePackageName(name)),
   );
-  if (dependency) return `it uses ${dependency}, whose version changed`;
+  if (dependency) return { reason: `it uses ${dependency}, whose version changed` };
   const texts = [parsed?.file.text ?? "", ...sources.map(({ text }) => text)];
   const data = dataPaths.find((path) => texts.some((text) => text.includes(posix.basename(path))));
-  if (data) return `it uses ${data}, which changed and cannot be mutated`;
-  const name = unmutable.find((each) => test.written?.mentions.has(each));
-  return name && `it uses ${name}, which changed and cannot be mutated`;
+  const name = data ?? unmutable.find((each) => test.written?.mentions.has(each));
+  return name ? { reason: `it uses ${name}, which changed and cannot be mutated`, usesUnmutable: true } : undefined;
+}
+
+/** Where rows cannot be told apart, it is enough that the other test has all those that this one gained. */
+function sharesRow({ row, written }: RanTest, other: RanTest, { ancestors }: Comparison): boolean {
+  if (row && other.row) return row === other.row;
+  const old = written && ancestors.get(written)?.written;
+  const gained = old ? without(written.rows, old.rows) : [];
+  return gained.length > 0 && without(gained, other.written?.rows ?? []).length === 0;
 }
 
 /** Gathers the evidence on each test of the changed test files. */
@@ -142,7 +156,8 @@ export async function examineNewTests(inquiry: Inquiry): Promise<Map<RanTest, Ex
 
   const candidates = tests
     .filter(
-      (test) => needsProof(settled.get(test) as Settled, policy) && !settled.get(test)?.isFlaky && !isSensitive(test),
+      (test) =>
+        needsProof(settled.get(test) as Settled, policy) && !settled.get(test)?.isFlaky && !needsPlainCode(test),
     )
     .map((test) => ({
       test,
@@ -166,15 +181,16 @@ export async function examineNewTests(inquiry: Inquiry): Promise<Map<RanTest, Ex
       const isOpen = caught.has(test) && !proof;
       const newNames = newNamesIn(test, comparison);
       const twin =
-        isOpen && test.row && hasOtherUse(test)
-          ? tests.find((other) => other.row === test.row && other.written !== test.written && isShownToFail(other))
+        isOpen && hasOtherUse(test)
+          ? tests.find(
+              (other) => other.written !== test.written && isShownToFail(other) && sharesRow(test, other, comparison),
+            )
           : undefined;
-      const unjudgedBecause = twin
-        ? `its row is there for "${twin.outcome.name}", which shares the table`
-        : isOpen || isSensitive(test)
+      const unjudged = twin
+        ? { reason: `its row is there for "${twin.outcome.name}", which shares the table` }
+        : isOpen || needsPlainCode(test)
           ? whyUnjudged(test, [...own, ...anywhere.shared(test)], unmutable, inquiry)
           : undefined;
-      const asserts = test.written?.assertions.some(({ subject }) => subject === "value") ?? true;
       return [
         test,
         {
@@ -182,11 +198,11 @@ export async function examineNewTests(inquiry: Inquiry): Promise<Map<RanTest, Ex
           caught: proof && describeMutant(proof),
           usesUnmutable:
             isOpen &&
-            asserts &&
+            assertsOnValue(test.written) &&
             (newNames.length > 0
               ? newNames.every((name) => !mutable.has(name)) && policy.hasChangedCode
-              : /cannot be mutated/.test(unjudgedBecause ?? "")),
-          unjudgedBecause,
+              : unjudged?.usesUnmutable),
+          unjudgedBecause: unjudged?.reason,
           reaches: { changed: functionNames(changed.own(test)), other: functionNames(own) },
           reachesChange: changed.own(test).length > 0 || Boolean(proof && policy.hasChangedCode),
         },

@@ -5,7 +5,6 @@ import { droppedFinding, type Loss } from "../../verdicts/diff-audit.ts";
 import { mayBeWeaker } from "../../verdicts/lineage.ts";
 import type { Finding, TestRow } from "../../verdicts/result.ts";
 import { runFiles } from "./base-runs.ts";
-import { filedTests } from "./changed-tests.ts";
 import type { Comparison } from "./comparison.ts";
 import type { History } from "./history.ts";
 import { keysOf, type RanTest } from "./ran.ts";
@@ -27,8 +26,7 @@ export interface Inquest {
 
 /** The old tests that the change removed, or altered in a way that could cost something. */
 function lossesOf({ comparison, oldRuns, history }: Inquest): Map<RanTest, Loss> {
-  const { ancestors, newTests, bystanders, snapshotKeys } = comparison;
-  const heirs = new Map(filedTests(newTests).map((test) => [ancestors.get(test.written)?.written, test]));
+  const { heirs, bystanders, snapshotKeys } = comparison;
   const runsOf = groupBy(oldRuns, ({ written }) => written);
   /** Where rows cannot be told apart: each that was taken out or edited is accounted for by a run that is gone or fails. */
   const areLostRowsKnown = (old: WrittenTest | undefined, now: WrittenTest | undefined): boolean => {

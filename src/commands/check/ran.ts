@@ -1,4 +1,4 @@
-import type { Baseline } from "../../engine/survey.ts";
+import { type Baseline, isSensitive } from "../../engine/survey.ts";
 import type { WrittenTest } from "../../languages/language.ts";
 import { writtenFor } from "../../project/written-tests.ts";
 import type { Outcome } from "../../runners/protocol.ts";
@@ -34,7 +34,7 @@ export function ranTests({ instrumenter, survey }: Stage, file: string, written:
     ? baseline.sensitive
     : baseline.outcomes.map((outcome) => ({
         ...outcome,
-        ...(baseline.sensitive.some(({ index }) => index === outcome.index) && {
+        ...(isSensitive(baseline, outcome.index) && {
           status: "pass" as const,
           failure: undefined,
         }),

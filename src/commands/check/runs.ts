@@ -23,8 +23,7 @@ export interface Runs {
 }
 
 /** The files of the base with a test that is gone, might be weaker, or might be switched off. */
-function filesAtRisk({ oldTests, newTests, ancestors, bystanders, snapshotKeys }: Comparison): string[] {
-  const heirs = new Map(filedTests(newTests).map((test) => [ancestors.get(test.written)?.written, test]));
+function filesAtRisk({ oldTests, newTests, ancestors, heirs, bystanders, snapshotKeys }: Comparison): string[] {
   const atRisk = filedTests(oldTests).filter(({ file, written }) => {
     const heir = heirs.get(written);
     // A test that moved may have gone where the runner does not look.

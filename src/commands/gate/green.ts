@@ -1,18 +1,19 @@
 import { Instrumenter } from "../../engine/instrument.ts";
-import { type Baseline, Survey } from "../../engine/survey.ts";
+import { type Baseline, isSensitive, Survey } from "../../engine/survey.ts";
 import { World } from "../../engine/world.ts";
 import { affectedTests } from "../../project/affected.ts";
 import { count, firstLine } from "../../support/words.ts";
 import type { Answer, Finding } from "../../verdicts/result.ts";
 import type { Session } from "../session.ts";
 
-function failuresIn({ file, outcomes, loadFailure, strayFailure, sensitive }: Baseline): Finding[] {
+function failuresIn(baseline: Baseline): Finding[] {
+  const { file, outcomes, loadFailure, strayFailure, sensitive } = baseline;
   const common = { rule: "failing-test", file, line: 1, advice: "Mend the code or the test.", blocking: true };
   if (loadFailure)
     return sensitive.length > 0
       ? []
       : [{ ...common, message: `The file does not load: ${firstLine(loadFailure.message)}` }];
-  const failed = outcomes.filter(({ index, failure }) => failure && !sensitive.some((test) => test.index === index));
+  const failed = outcomes.filter(({ index, failure }) => failure && !isSensitive(baseline, index));
   return [
     ...failed.map(({ name, failure }) => ({
       ...common,

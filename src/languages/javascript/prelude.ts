@@ -1,6 +1,6 @@
 import type { Wrapper } from "../language.ts";
 import { insertion, PROBE_HOME } from "../text.ts";
-import { isComponent, type Parsed } from "./syntax.ts";
+import type { Parsed } from "./syntax.ts";
 
 /**
  * A worker puts the probe on the global object. Any other process, such as a test's child, loads it by path, in a way
@@ -13,6 +13,6 @@ const DEFINITIONS = `var __rp_probe; function __rp(site) { return (__rp_probe ||
 
 export function preludeOf({ path, scripts }: Parsed): Wrapper[] {
   // Svelte compiles both of a component's scripts into one scope chain, and wants each name declared once in it.
-  const isShared = (index: number): boolean => isComponent(path) && path.endsWith(".svelte") && index > 0;
+  const isShared = (index: number): boolean => path.endsWith(".svelte") && index > 0;
   return scripts.map(({ end }, i) => insertion(end, (site) => `\n;${isShared(i) ? "" : DEFINITIONS} __rp(${site});\n`));
 }

@@ -254,7 +254,6 @@ class TestFinder {
     return {
       name: titles.join(" > "),
       line: lines.lineAt(call.start),
-      lastLine: lines.lineAt(call.end),
       probe: fn && probeOf(fn),
       statements: statements.map(expressionOf).map(this.#fingerprint),
       steps: stepsOf(statements, this.#reader),

@@ -228,7 +228,6 @@ class TestFinder {
     return {
       name: titles.join(" > "),
       line: file.lines.lineAt(node.start),
-      lastLine: file.lines.lineAt(node.end),
       probe: leadingStatement(body, file, (site) => `__rp__(${site})`),
       statements: statementsOf(body).map((each) => fingerprint(each)),
       steps: stepsOf(statementsOf(body), READER),

@@ -13,7 +13,7 @@ export const ENTRY_NAME = "trials.test.js";
 const REPEATS = 1_000_000_000;
 
 const TAKES_VALUE =
-  /^(-[rt]|--(preload|require|timeout|env-file|conditions|tsconfig-override|define|test-name-pattern|path-ignore-patterns))$/;
+  /^(-r|--(preload|require|timeout|env-file|conditions|tsconfig-override|define|path-ignore-patterns))$/;
 const DROPPED_WITH_VALUE =
   /^(-t|--(test-name-pattern|rerun-each|reporter(-outfile)?|coverage-(reporter|dir)|seed|max-concurrency))$/;
 
@@ -40,6 +40,8 @@ export function splitArguments(args: readonly string[]): { filters: string[]; fl
 export const bun: Runner = {
   name: "bun",
   language: "javascript",
+  modules: ["bun:test"],
+  settingsFiles: /^bunfig\.toml$/,
   recognize({ words, env }) {
     const at = words.findIndex((word) => /^bun(\.exe)?$/.test(basename(word)));
     const rest = words.slice(at + 1).filter((word) => word !== "--bun");

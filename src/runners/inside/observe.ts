@@ -8,9 +8,8 @@ export function observation(file: string, name: string | undefined, result: read
   return { file, name, status: failure ? "fail" : result === "skip" ? "skip" : "pass", cause: failure?.cause };
 }
 
-/** Appends to the log of `redproof run`. False if the tests were started some other way. */
-export function logObservations(observations: readonly Observation[]): boolean {
+/** Appends to the log of `redproof run`. Does nothing if the tests were started some other way. */
+export function logObservations(observations: readonly Observation[]): void {
   const log = process.env[LOG_VARIABLE];
   if (log) appendFileSync(log, observations.map((each) => `${JSON.stringify(each)}\n`).join(""));
-  return Boolean(log);
 }

@@ -4,7 +4,7 @@ import type { Effort, Failure, Limits, Outcome, Progress, Trial, TrialResult } f
 import type { Children } from "./children.ts";
 import { failureOf, worstOf } from "./failure.ts";
 import { now, type Probe } from "./probe.ts";
-import type { Vigil } from "./vigil.ts";
+import type { Vigil, Wait } from "./vigil.ts";
 
 export type Body = (this: unknown, ...args: unknown[]) => unknown;
 
@@ -138,8 +138,8 @@ export class RunningTrial {
     }
   }
 
-  /** Rejects if `work` waits for something that will not come. `timeoutMs` is the runner's own limit, if it has one. */
-  watch<T>(work: T | PromiseLike<T>, timeoutMs?: number): T | PromiseLike<T> {
+  /** Rejects if `work` waits for something that will not come. `timeoutMs` tells the runner's own limit, which a test may change. */
+  watch<T>(work: T | PromiseLike<T>, timeoutMs: Wait["timeoutMs"] = () => undefined): T | PromiseLike<T> {
     const limits = this.#limits;
     if (!limits || typeof (work as PromiseLike<T> | undefined)?.then !== "function") return work;
     const [index, account = this.#shared] = [...this.#running].at(-1) ?? [];
@@ -154,7 +154,7 @@ export class RunningTrial {
   }
 
   /** Wraps a test's body, so that waiting for its promise or for its `done` callback is watched. */
-  watching(body: Body, timeoutMs?: number): Body {
+  watching(body: Body, timeoutMs: Wait["timeoutMs"]): Body {
     const watch = (work: unknown): unknown => this.watch(work, timeoutMs);
     return new Proxy(body, {
       apply(target, self, [done]) {

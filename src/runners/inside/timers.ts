@@ -1,5 +1,6 @@
 import { clearTimeout as clearRealTimeout, setTimeout as setRealTimeout } from "node:timers";
 import { FAR_OFF_MS } from "./activity.ts";
+import { now } from "./probe.ts";
 
 /** Node's own timer. jsdom hands out a number, and sets one of these behind it. */
 interface NodeTimer extends NodeJS.Timeout {
@@ -25,6 +26,7 @@ function loopTime(): number {
 export class Timers {
   readonly #pending = new Map<NodeTimer | number, Pending>();
   readonly #tracked = new WeakSet<object>();
+  #hiddenUntil = 0;
 
   /** From now on, notes the timers that are set through this global object. */
   track(global: typeof globalThis): void {
@@ -32,6 +34,20 @@ export class Timers {
     this.#tracked.add(global);
     this.#trackPair(global, "setTimeout", "clearTimeout");
     this.#trackPair(global, "setInterval", "clearInterval");
+    const { AbortSignal: signal } = global;
+    if (!signal?.timeout || this.#tracked.has(signal)) return;
+    this.#tracked.add(signal);
+    signal.timeout = new Proxy(signal.timeout, {
+      apply: (target, self, [ms]) => {
+        if (ms < FAR_OFF_MS) this.#hiddenUntil = Math.max(this.#hiddenUntil, now() + ms);
+        return Reflect.apply(target, self, [ms]);
+      },
+    });
+  }
+
+  /** Whether the timer of an `AbortSignal.timeout` may be running. It can be neither seen nor moved. */
+  get hasHidden(): boolean {
+    return now() < this.#hiddenUntil;
   }
 
   #trackPair(
@@ -86,7 +102,7 @@ export class Timers {
       const ms = pending.moved?.start === timer._idleStart ? pending.moved.ms : timer._idleTimeout;
       return { timer, pending, ms: timer._idleStart + ms - start };
     });
-    const skipped = remaining.reduce((least, { ms }) => Math.min(least, ms - 1), mostMs);
+    const skipped = Math.floor(remaining.reduce((least, { ms }) => Math.min(least, ms - 1), mostMs));
     if (skipped <= 0) return 0;
     for (const { timer, pending, ms } of remaining) {
       const usual = timer._idleTimeout;
@@ -101,5 +117,6 @@ export class Timers {
   cancelAll(): void {
     for (const { cancel } of this.#pending.values()) cancel();
     this.#pending.clear();
+    this.#hiddenUntil = 0;
   }
 }

@@ -22,7 +22,7 @@ export interface Background {
 export interface Wait {
   readonly limits: Limits;
   /** When the runner would give up on it, if that is known. */
-  readonly timeoutMs: number | undefined;
+  timeoutMs(): number | undefined;
   /** Whether the runner has moved on, as it does from a test that threw in a callback. */
   isAbandoned(): boolean;
   /** If this is given, the wait may be cut short, and it is told so. */
@@ -54,6 +54,7 @@ export class Vigil {
     const isQuiet =
       others - this.#loopback.countSilent() <= this.before.others &&
       timers <= this.before.timers + holding + Number(ownTimer === "holding" && Boolean(timeoutMs)) &&
+      !this.#timers.hasHidden &&
       !this.#background.isBusy?.();
     return !isQuiet ? "anything" : without(soon, own).length > 0 ? "timers" : "nothing";
   }
@@ -61,24 +62,26 @@ export class Vigil {
   /** Rejects if `work` waits for something that will not come. */
   watch<T>(work: PromiseLike<T>, { limits, timeoutMs, isAbandoned, onHurry }: Wait): Promise<T> {
     return new Promise<T>((resolve, reject) => {
-      let deadline = now() + limits.waitMs;
-      let runnersDeadline = now() + (timeoutMs || limits.waitMs);
+      const start = now();
+      let skippedMs = 0;
       // These count looks and not time, so that a busy machine stops nothing.
       let [quietMs, idleMs] = [0, 0];
       const look = (pauseMs: number): void => {
         if (isAbandoned()) return;
-        const waker = this.#couldWake(timeoutMs);
+        const waker = this.#couldWake(timeoutMs());
         quietMs = waker === "anything" ? 0 : quietMs + pauseMs;
         idleMs = waker === "nothing" ? idleMs + pauseMs : 0;
         const isHurrying = waker === "timers" && quietMs > limits.idleMs && onHurry;
+        // The runner's own timer knows nothing of the time that was skipped.
+        const limitMs = Math.min(limits.waitMs, ((isHurrying || skippedMs > 0) && timeoutMs()) || Infinity);
+        const leftMs = (): number => limitMs - (now() - start + skippedMs);
         if (isHurrying) {
-          const skippedMs = this.#timers.skipAhead(Math.ceil(runnersDeadline - now()));
-          this.#clock.advance(skippedMs);
-          runnersDeadline -= skippedMs;
-          deadline = Math.min(deadline - skippedMs, runnersDeadline);
+          const ms = this.#timers.skipAhead(Math.ceil(leftMs()));
+          this.#clock.advance(ms);
+          skippedMs += ms;
           onHurry();
         }
-        if (idleMs > limits.idleMs || now() > deadline) reject(new Hang("It waited for something that never came."));
+        if (idleMs > limits.idleMs || leftMs() < 0) reject(new Hang("It waited for something that never came."));
         else timer = lookIn(isHurrying ? 2 : INTERVAL_MS);
       };
       const lookIn = (ms: number): NodeJS.Timeout => setTimeout(look, ms, ms).unref();

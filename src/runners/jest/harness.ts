@@ -106,7 +106,7 @@ function listenerFor(
       if (!trial.wants(index)) test.mode = "skip";
       else trial.begin(index);
       if (fn && fn.constructor.name !== "GeneratorFunction")
-        test.fn = trial.watching(fn, test.timeout || state.testTimeout);
+        test.fn = trial.watching(fn, () => test.timeout || state.testTimeout);
     } else if (name === "test_skip" || name === "test_todo") {
       trial.end(index, "skip");
       test.errors = [];

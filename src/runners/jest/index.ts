@@ -16,6 +16,8 @@ import type { Runner } from "../runner.ts";
 export const jest: Runner = {
   name: "jest",
   language: "javascript",
+  modules: ["@jest/globals"],
+  settingsFiles: /^jest\.config/,
   recognize: (command) => invocationOf(command, /^jest(\.js)?$/),
   settingsIn: (read) =>
     firstPresent(read, ["jest.config"], SCRIPT_EXTENSIONS) ??

@@ -1,4 +1,5 @@
 import vm from "node:vm";
+import { type Compile, remembering } from "../inside/compiled.ts";
 
 /** The part of Jest's module runtime that is used here. From 30.4 on, its state lies in smaller objects. */
 export interface Runtime {
@@ -19,18 +20,6 @@ export interface Runtime {
   };
 }
 
-type Compile<Options> = (code: string, options: Options) => unknown;
-
-function remembering<Options>(compile: Compile<Options>, filenameOf: (options: Options) => string): Compile<Options> {
-  const compiled = new Map<string, { code: string; value: unknown }>();
-  return (code, options) => {
-    const filename = filenameOf(options);
-    if (compiled.get(filename)?.code !== code) compiled.set(filename, { code, value: compile(code, options) });
-    return compiled.get(filename)?.value;
-  };
-}
-
-/** Each module compiles to a function with no state of its own, which stays warm if it is used again. */
 export function rememberCompiledCode(): void {
   const { compileFunction } = vm;
   const byContext = new WeakMap<object, Compile<vm.CompileFunctionOptions>>();

@@ -33,7 +33,7 @@ function follow(runner: MochaRunner, trial: RunningTrial, indices: ReadonlyMap<R
     passCurrent();
     current = indexOf(test);
     trial.begin(current);
-    if (test.fn) test.fn = trial.watching(test.fn, test.timeout());
+    if (test.fn) test.fn = trial.watching(test.fn, () => test.timeout());
   });
   runner.on("pending", (test: Runnable) => trial.end(indexOf(test), "skip"));
   runner.on("fail", (failed: Runnable, error: unknown) => {

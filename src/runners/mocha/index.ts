@@ -16,6 +16,8 @@ export const MOCHA_VARIABLE = "REDPROOF_MOCHA";
 export const mocha: Runner = {
   name: "mocha",
   language: "javascript",
+  modules: ["mocha", "chai"],
+  settingsFiles: /^\.mocharc/,
   recognize(command) {
     const invocation = invocationOf(command, /^(_|ts-)?mocha(\.js)?$/);
     if (!invocation || !command.words.includes("ts-mocha")) return invocation;

@@ -6,7 +6,7 @@ import type { Body } from "../inside/running-trial.ts";
 
 type Options = Record<string, unknown>;
 type Define = (title: string, options: Options, body?: Body) => Promise<void>;
-type Context = TestContext & { readonly error?: { cause?: unknown; failureType?: string } };
+type Context = TestContext & { readonly error?: { cause?: unknown } };
 
 export const real = process.getBuiltinModule("node:test") as unknown as Define &
   Record<"describe", Define> &

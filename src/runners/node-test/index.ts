@@ -16,15 +16,14 @@ const TEST_FLAG = /^--(test(-.*)?|watch|experimental-test-(coverage|isolation))$
 export const nodeTest: Runner = {
   name: "node-test",
   language: "javascript",
+  modules: ["node:test"],
   isDefault: true,
   recognize({ words, env }) {
     // borp passes its files on to node:test.
-    if (words.includes("borp"))
-      return {
-        args: words.slice(words.indexOf("borp") + 1).filter((word) => /^[^-].*[/.]/.test(word)),
-        nodeArgs: [],
-        env,
-      };
+    if (words.includes("borp")) {
+      const files = words.slice(words.indexOf("borp") + 1).filter((word) => /^[^-].*[/.]/.test(word));
+      return { args: files.length > 0 ? files : ["**/*.test.{js,cjs,mjs,ts,cts,mts}"], nodeArgs: [], env };
+    }
     const at = words.findLastIndex((word, i) => /^(node|tsx)$/.test(basename(word)) && words.includes("--test", i));
     if (at === -1) return undefined;
     const rest = words.slice(at + 1);

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, statSync } from "node:fs";
-import { delimiter, dirname, join, resolve } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { UserError } from "../../support/errors.ts";
 import { digest } from "../../support/hash.ts";
 import { besides, foldersUpFrom } from "../../support/paths.ts";
@@ -9,7 +9,9 @@ import type { Place, Runner } from "../runner.ts";
 
 const SETTINGS: readonly [name: string, section: RegExp][] = [
   ["pytest.ini", /^/],
+  [".pytest.ini", /^/],
   ["pytest.toml", /^/],
+  [".pytest.toml", /^/],
   ["pyproject.toml", /^\[tool\.pytest\b/m],
   ["tox.ini", /^\[pytest\]/m],
   ["setup.cfg", /^\[tool:pytest\]/m],
@@ -33,7 +35,7 @@ function poetryEnvironment(dir: string): string | undefined {
 }
 
 function chooseInterpreter({ python, dir, repository }: Place): string {
-  if (python) return /[\\/]/.test(python) ? resolve(python) : python;
+  if (python) return python;
   const { VIRTUAL_ENV, UV_PROJECT_ENVIRONMENT, CONDA_PREFIX, CONDA_DEFAULT_ENV } = process.env;
   const local = foldersUpFrom(dir)
     .filter((each) => each.startsWith(repository))
@@ -54,6 +56,9 @@ function chooseInterpreter({ python, dir, repository }: Place): string {
 export const pytest: Runner = {
   name: "pytest",
   language: "python",
+  forks: true,
+  modules: ["pytest"],
+  settingsFiles: /^(\.?pytest\.(ini|toml)|tox\.ini|conftest\.py)$/,
   isDefault: true,
   recognize: () => undefined,
   settingsIn: (read) =>

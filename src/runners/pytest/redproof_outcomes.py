@@ -21,6 +21,8 @@ def failure_of(error: BaseException | None) -> dict[str, str]:
     except BaseException:  # A mutant can break the exception's own __str__.
         text = ""
     kind = type(error).__name__
+    if isinstance(error, pytest.FixtureLookupError):
+        text = f"there is no fixture {error.argname!r}"
     inner = [failure_of(each) for each in getattr(error, "exceptions", ()) if isinstance(each, BaseException)]
     if isinstance(error, pytest.fail.Exception) and text.startswith("Timeout"):
         return {"cause": "hang", "message": text}

@@ -65,6 +65,12 @@ function reportingRunner({ Base, getFn }: Api) {
     #placed: Placed[] = [];
     #indices = new Map<Task, number>();
     #begun = new Set<Task>();
+    #endFixtures: (() => unknown) | undefined;
+
+    /** Fixtures that last as long as a worker end with the trial, as the modules that define them do. */
+    override onCleanupWorkerContext(listener: () => unknown): void {
+      this.#endFixtures = listener;
+    }
 
     override async onBeforeRunFiles(files: Task[]): Promise<void> {
       const [file] = files;
@@ -102,7 +108,7 @@ function reportingRunner({ Base, getFn }: Api) {
 
     runTask(test: Task): unknown {
       const running = getFn(test)();
-      return this.trial ? this.trial.watch(running, test.timeout) : running;
+      return this.trial ? this.trial.watch(running, () => test.timeout) : running;
     }
 
     override async onAfterRunTask(test: Task): Promise<void> {
@@ -132,6 +138,7 @@ function reportingRunner({ Base, getFn }: Api) {
       }
       for (const suite of failedSuites) if (!blamed.has(suite)) this.trial?.fail(errorsOf(suite)[0]);
       this.#begun.clear();
+      await Promise.resolve(this.#endFixtures?.()).catch((error) => this.trial?.fail(error));
     }
   };
 }
@@ -186,9 +193,6 @@ export async function createRunner(options: Options, load: Importer): Promise<ty
         __vitest_executor: loader,
         _otel: Reflect.get(this, "_otel"),
       });
-      // Fixtures that last as long as a worker end with the trial, as the modules that define them do.
-      let endFixtures: (() => unknown) | undefined;
-      runner.onCleanupWorkerContext = (listener) => (endFixtures = listener);
       let isFirstImport = false;
       runner.importFile = (path, source) => {
         if (isFirstImport) registerHooksAgain();
@@ -201,7 +205,6 @@ export async function createRunner(options: Options, load: Importer): Promise<ty
           isFirstImport = true;
           state.filepath = trial.path.replaceAll("\\", "/");
           await startTests?.([state.filepath], runner);
-          await endFixtures?.();
         },
         reset() {
           for (const undo of [

@@ -24,6 +24,7 @@ interface Vitest extends Project {
   readonly projects: readonly Project[];
   readonly state: { getUnhandledErrors(): unknown[]; clearErrors(): void };
   init?(): Promise<void>;
+  initializeGlobalSetup?(specifications: Specification[]): Promise<void>;
   standalone?(): Promise<void>;
   globTestSpecifications?(filters: string[]): Promise<Specification[]>;
   globTestFiles(filters: string[]): Promise<Specification[]>;
@@ -91,6 +92,8 @@ const projectOf = ({ project }: Specification): number =>
 // Vitest lists them in the order in which its searches end.
 specifications.sort((a, b) => projectOf(a) - projectOf(b));
 const byFile = groupBy(specifications, ({ moduleId }) => fromRoot(moduleId));
+// A project's own would otherwise run with its first trial, and what it writes be taken for that test's leavings.
+await vitest.initializeGlobalSetup?.(specifications);
 const server = createServer().listen(innerAddress);
 const channel = new Channel();
 

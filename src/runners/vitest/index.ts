@@ -15,6 +15,8 @@ import type { Runner } from "../runner.ts";
 export const vitest: Runner = {
   name: "vitest",
   language: "javascript",
+  modules: ["vitest"],
+  settingsFiles: /^vite(st)?\.(config|workspace)/,
   recognize: (command) => invocationOf(command, /^vitest(\.mjs)?$/),
   settingsIn: (read) => firstPresent(read, ["vitest.config", "vitest.workspace"], SCRIPT_EXTENSIONS),
 

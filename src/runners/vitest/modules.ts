@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
 import vm from "node:vm";
+import { remembering } from "../inside/compiled.ts";
 import { isProjectFile } from "../inside/trial-loop.ts";
 
 interface ModuleNode {
@@ -83,15 +84,14 @@ export class Modules {
   }
 }
 
-/** Each module compiles to a function with no state of its own, which stays warm if it is used again. */
 function rememberCompiledCode(): void {
-  const compiled = new Map<string, { code: string; value: unknown }>();
   const { runInThisContext } = vm;
-  vm.runInThisContext = (code, options) => {
-    const filename =
-      typeof options === "object" && code.startsWith("'use strict';async (__vite_ssr_") ? options.filename : undefined;
-    if (!filename) return runInThisContext(code, options);
-    if (compiled.get(filename)?.code !== code) compiled.set(filename, { code, value: runInThisContext(code, options) });
-    return compiled.get(filename)?.value;
-  };
+  const compileOnce = remembering<vm.RunningScriptOptions & vm.ScriptOptions>(
+    runInThisContext,
+    ({ filename = "" }) => filename,
+  );
+  vm.runInThisContext = (code, options) =>
+    typeof options === "object" && options.filename && code.startsWith("'use strict';async (__vite_ssr_")
+      ? compileOnce(code, options)
+      : runInThisContext(code, options);
 }
