@@ -33,6 +33,9 @@ export interface Policy {
 const NOT_THERE =
   /is not (a function|a constructor|defined|iterable)|^(Attribute|Import|ModuleNotFound|Name)Error|Cannot find (module|package)|Failed to (load|resolve)/;
 
+/** pytest has no assertion that something does not raise, so there the name says it. */
+const DOES_NOT_THROW = /^(.* > )?test\w*_(not|no|doesnt)_(raise|crash|error|exception)/;
+
 /** A test's result on the base. One that the base could not even list is `missing` too. */
 export function baseStatusOf(outcome: Outcome | undefined, mentionedNewNames: readonly string[]): TestRow["base"] {
   if (!outcome || outcome.hits.includes(Signal.missing)) return "missing";
@@ -50,11 +53,14 @@ export function assertsOnValue(written: WrittenTest | undefined): boolean {
 }
 
 /** Whether failing like this under a mutant shows that the test guards anything. */
-export function failureCounts({ failure, hits }: Outcome, written: WrittenTest | undefined): boolean {
+export function failureCounts({ name, failure, hits }: Outcome, written: WrittenTest | undefined): boolean {
   if (failure?.cause === "assertion") return true;
   // It stops any test, even one that swallows every failure.
   if (failure?.isEndless) return false;
-  return assertsOnValue(written) || (failure?.cause === "error" && hits.includes(Signal.thrown));
+  return (
+    assertsOnValue(written) ||
+    (failure?.cause === "error" && (hits.includes(Signal.thrown) || DOES_NOT_THROW.test(name)))
+  );
 }
 
 /** Whether the verdict depends on trying the test against mutants. */

@@ -186,3 +186,69 @@ it("a row that is there for another test is excused, also where that test spread
     change: { "src/math.js": ADD + CLAMP, "test/a.test.js": tests("[1, 1], [9, 5]") },
   }).expect(["check", "main"], { exit: 0, tests: { "caps 9": "good", "adds 9": "unjudged" } });
 });
+
+it.each([
+  ["notices what no older test does", s.eq("add(-1, 0)", "0"), { exit: 0, tests: { adds: "guard" } }],
+  ["repeats an older test", s.eq("add(1, 1)", "2"), { exit: 1, tests: { adds: "vacuous" } }],
+])("beside a good test, a test of unchanged code that %s", (_, assertion, expected) => {
+  const add = "export function add(a, b) {\n  if (a === -1) return 0;\n  return a + b;\n}\n";
+  repoWith("node-test", {
+    base: {
+      "src/math.js": add + CLAMP_BUGGY,
+      "test/old.test.js": s.file(use("add"), s.it("sums", s.eq("add(2, 3)", "5"))),
+    },
+    change: {
+      "src/math.js": add + CLAMP,
+      "test/caps.test.js": caps("math.js"),
+      "test/new.test.js": s.file(use("add"), s.it("adds", assertion)),
+    },
+  }).expect(["check", "main"], expected);
+});
+
+it("a test that an error is swallowed is good, and one that measures time is unjudged", () => {
+  const source = "export function attempt(work) {\n  try {\n    work();\n  } catch {}\n}\n";
+  const test = s.file(
+    use("attempt"),
+    s.it("swallows", s.eq("attempt(() => JSON.parse())", "undefined")),
+    s.it(
+      "is quick",
+      "const start = performance.now();",
+      "attempt(() => {});",
+      s.truthy("performance.now() - start < 1e5"),
+    ),
+    s.it("only calls", "attempt(() => {});"),
+  );
+  repoWith("node-test", {
+    base: { "src/math.js": ADD },
+    change: { "src/math.js": ADD + source, "test/a.test.js": test },
+  }).expect(["check", "main"], {
+    exit: 1,
+    tests: { swallows: "good", "is quick": "unjudged", "only calls": "vacuous" },
+  });
+});
+
+it("a Python test that says in its name that nothing is raised counts its crash", () => {
+  const source =
+    '\n\ndef read(raw):\n    return raw.decode(errors="replace")\n\n\ndef attempt(work):\n    try:\n        work()\n    except ValueError:\n        pass\n';
+  const tests = [
+    "from calc import attempt, read",
+    'def test_read_does_not_raise():\n    read(b"\\xc3")',
+    'def test_read():\n    read(b"\\xc3")',
+    'def test_swallows():\n    attempt(lambda: int("x"))\n',
+  ];
+  repoWith("pytest", {
+    base: { "src/calc.py": PY_ADD },
+    change: { "src/calc.py": PY_ADD + source, "tests/test_a.py": tests.join("\n\n\n") },
+  }).expect(["check", "main"], {
+    exit: 1,
+    tests: { test_read_does_not_raise: "good", test_read: "vacuous", test_swallows: "good" },
+  });
+});
+
+it("a test whose set-up is adapted to the change is not dropped, if a good test elsewhere proves that change", () => {
+  const old = (input) => s.file(use("clamp"), s.it("keeps", `const n = ${input};`, s.eq("clamp(n, 5)", "n")));
+  repoWith("node-test", {
+    base: { "src/math.js": CLAMP_BUGGY, "test/old.test.js": old("7") },
+    change: { "src/math.js": CLAMP, "test/old.test.js": old("Math.min(7, 4)"), "test/caps.test.js": caps("math.js") },
+  }).expect(["check", "main"], { exit: 0, tests: { caps: "good", keeps: "pre-existing" } });
+});

@@ -122,6 +122,9 @@ describe("a failure", () => {
     [false, failed("hang", "", [Signal.thrown]), []],
     [false, { ...failed("hang"), failure: { cause: "hang", message: "", isEndless: true } }, ["value"]],
     [true, failed("error"), undefined],
+    [true, { ...failed("error"), name: "TestRead > test_it_does_not_raise" }, []],
+    [true, { ...failed("error"), name: "test_no_crash" }, []],
+    [false, { ...failed("error"), name: "says test_no_crash" }, []],
     [false, { hits: [] }, []],
   ])("under a mutant counts (%s) for %j with assertions %j", (counts, outcome, subjects) => {
     expect(failureCounts(outcome, subjects && written({ assertions: subjects.map((subject) => ({ subject })) }))).toBe(

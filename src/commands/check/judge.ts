@@ -11,13 +11,13 @@ import { applyWaivers, declaresRefactor, trailerIn, waive } from "../../verdicts
 import type { Session } from "../session.ts";
 import { filedTests, isStoredSnapshot } from "./changed-tests.ts";
 import { type Comparison, compare } from "./comparison.ts";
-import { proveCounterparts } from "./counterparts.ts";
 import { traceHistory } from "./history.ts";
 import type { Checking } from "./index.ts";
 import { type Examined, examineNewTests } from "./new-tests.ts";
 import { examineOldTests } from "./old-tests.ts";
 import { type RanTest, testId } from "./ran.ts";
 import { runWorlds } from "./runs.ts";
+import { proveSideTests } from "./side-tests.ts";
 import { functionNames } from "./targets.ts";
 import { unrunFiles } from "./unrun.ts";
 
@@ -78,8 +78,10 @@ export async function judgeChange(
   const doubted = withVerdict("vacuous").filter(
     (test) => evidence.get(test)?.base === "pass" && test.written && assertsOnValue(test.written),
   );
-  if (policy.hasChangedCode) {
-    for (const [test, caught] of await proveCounterparts(comparison, worlds, doubted, good))
+  const isRefactor = mayWaive && Boolean(options.refactor || isDeclaredRefactor(comparison));
+  // Until something speaks for the change itself, a test that misses it may be one that was meant to prove it.
+  if (policy.hasChangedCode && (good.length > 0 || isRefactor)) {
+    for (const [test, caught] of await proveSideTests(comparison, worlds, { doubted, good }))
       evidence.set(test, { ...(evidence.get(test) as Examined), caught });
   }
   const rows = new Map<RanTest, TestRow>(
@@ -118,7 +120,6 @@ export async function judgeChange(
       (row.age === "new" || (row.age === "edited" && gainedAssertion(test))),
   );
   const trailer = mayWaive ? trailerIn(change.commits.map(({ message }) => message)) : undefined;
-  const isRefactor = mayWaive && Boolean(options.refactor || isDeclaredRefactor(comparison));
   const whole = changeFindings(
     {
       changedAt: changedAt && { file: changedAt.file, line: changedAt.line },

@@ -38,6 +38,8 @@ export interface Examined extends TestEvidence {
 
 type Settled = Pick<TestEvidence, "age" | "head" | "base" | "failure" | "isFlaky">;
 
+const CLOCKS = ["performance", "hrtime", "perf_counter", "process_time", "timeit"];
+
 function newNamesIn({ written }: RanTest, { code }: Comparison): string[] {
   return [...code.newNames].filter((name) => written?.mentions.has(name));
 }
@@ -104,6 +106,7 @@ async function settleFile(
 function whyUnjudged(
   test: RanTest,
   reached: readonly Mutant[],
+  runsChange: boolean,
   unmutable: readonly string[],
   { comparison }: Inquiry,
 ): { reason: string; usesUnmutable?: boolean } | undefined {
@@ -113,6 +116,9 @@ function whyUnjudged(
     return { reason: "all its assertions are about types" };
   if (needsPlainCode(test)) return { reason: "it only passes on code that is not instrumented" };
   if (!assertsOnValue(test.written)) return undefined;
+
+  if (runsChange && CLOCKS.some((name) => test.written?.mentions.has(name)))
+    return { reason: "it measures time, and no mutant is made to be slow" };
 
   const parsed = newTests.get(test.file);
   const sources = [...new Set(reached.map(({ source }) => source))];
@@ -189,7 +195,7 @@ export async function examineNewTests(inquiry: Inquiry): Promise<Map<RanTest, Ex
       const unjudged = twin
         ? { reason: `its row is there for "${twin.outcome.name}", which shares the table` }
         : isOpen || needsPlainCode(test)
-          ? whyUnjudged(test, [...own, ...anywhere.shared(test)], unmutable, inquiry)
+          ? whyUnjudged(test, [...own, ...anywhere.shared(test)], changed.own(test).length > 0, unmutable, inquiry)
           : undefined;
       return [
         test,

@@ -80,16 +80,17 @@ async function findDropped(losses: ReadonlyMap<RanTest, Loss>, inquest: Inquest)
     // One that still runs is in order unless it no longer tells the new code from the old.
     if (callsRemoved || (successor && (successor.base !== "pass" || successor.head !== "pass"))) return false;
     const reached = unitsOf(test);
-    // A test that only has new values has been adapted, not loosened: any file may prove that the change was meant.
+    // A test that only has new values or new set-up has been adapted, not loosened: any file may prove that the change was meant.
     const now = history.successors.get(test)?.written;
-    const hasNewValuesOnly = Boolean(
+    const isAdapted = Boolean(
       now &&
         written &&
         now.statements.length === written.statements.length &&
-        String([...now.mentions]) === String([...written.mentions]),
+        (String([...now.mentions]) === String([...written.mentions]) ||
+          without(written.assertions, now.assertions, ({ fingerprint }) => fingerprint).length === 0),
     );
     const standsIn = (other: RanTest): boolean =>
-      (other.file === file || !after.files.has(file) || hasNewValuesOnly) &&
+      (other.file === file || !after.files.has(file) || isAdapted) &&
       (reached.size === 0 || [...unitsOf(other)].some((unit) => reached.has(unit)));
     const hasMovedRow = test.row !== undefined && good.some(({ row }) => row === test.row);
     return !hasMovedRow && !good.some(standsIn);

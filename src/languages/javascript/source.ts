@@ -1,7 +1,7 @@
 import { entryOf } from "../../support/collections.ts";
 import { Signal } from "../../support/signals.ts";
 import type { Mutation, Range, Scope, Site, SourceFacts, TextFile } from "../language.ts";
-import { MAX_NESTING, tooDeep } from "../text.ts";
+import { insertion, MAX_NESTING, tooDeep } from "../text.ts";
 import { isDirective, isPresentation, isStub, isSuperCall, nameOf } from "./functions.ts";
 import { isLeftAlone, isLogging, keepsItsShape } from "./left-alone.ts";
 import { OPERATORS } from "./operators.ts";
@@ -55,6 +55,7 @@ class SiteFinder {
     }
     if (isLogging(node)) return { ...scope, quiet: true };
 
+    if (parent.type === "CatchClause" && node === parent.body) this.#handler(node, scope);
     if (node.type === "ExpressionStatement") this.#statement(node);
     else if (node.type === "ThrowStatement") this.#signal(node.argument, `(__rp(${Signal.thrown}), `, ")");
     else if (node.type === "BlockStatement") this.#block(node, node.body, parent, scope);
@@ -71,6 +72,16 @@ class SiteFinder {
   #fuelLoop(body: Node): void {
     const hasOwnSite = body.type === "BlockStatement" && body.body.length > 0 && !isLogging(body);
     if (!hasOwnSite) this.#signal(body, `{ __rp(${Signal.tick}); `, " }");
+  }
+
+  /** A test that an error is swallowed fails only if it no longer is. */
+  #handler(body: Node, { within }: Scope): void {
+    const [at, rethrow] = [body.start + 1, 'throw new Error("not caught");'];
+    const mutation = { operator: "rethrow", start: at, end: at, replacement: rethrow, within, quiet: true };
+    this.sites.push({
+      ...insertion(at, (site) => `if (__rp(${site})) { __rp(${Signal.thrown}); ${rethrow} }`),
+      mutations: [mutation],
+    });
   }
 
   #function(node: FunctionNode, outer: Scope): Scope {

@@ -138,6 +138,15 @@ class SiteFinder {
       };
       const wrapper = leadingStatement(block, this.#file, (site) => `if __rp__(${site}): continue`);
       this.#add(wrapper, [{ ...emptied, within, quiet: quiet || isLogging(block) || isStub(block) }]);
+    } else if (parent?.type === "except_clause") {
+      // A test that an error is swallowed fails only if it no longer is.
+      const wrapper = leadingStatement(
+        block,
+        this.#file,
+        (site) => `if __rp__(${site}): __rp__(${Signal.thrown}); raise`,
+      );
+      const end = children.at(-1)?.end ?? block.end;
+      this.#add(wrapper, [{ operator: "rethrow", start: block.start, end, replacement: "raise", within, quiet: true }]);
     } else if (parent?.type === "case_clause" && !field(parent, "guard")) {
       const { end } = parent.children.findLast(({ type }) => type === "case_pattern") as Node;
       const never = { operator: "condition", start: end, end, replacement: " if False", within, quiet };
