@@ -9,6 +9,7 @@ import type { Config } from "../project/config.ts";
 import type { Package } from "../project/packages.ts";
 import { Project } from "../project/project.ts";
 import type { RunnerName } from "../runners/runner.ts";
+import { UserError } from "../support/errors.ts";
 import { digest } from "../support/hash.ts";
 import type { Answer } from "../verdicts/result.ts";
 
@@ -49,16 +50,23 @@ export class Session {
     this.cache = options.cache === false ? undefined : new Cache(this.project.files.repository);
   }
 
+  /** A runner that is missing is an error only once its tests are needed. */
+  #stampOf(owner: Package): string {
+    try {
+      const { label, stamp } = this.engine.installationOf(owner);
+      return `${label} ${stamp}`;
+    } catch (error) {
+      if (error instanceof UserError) return error.message;
+      throw error;
+    }
+  }
+
   /** A hash of all that tests run on, outside the tree: dependencies, ignored files and the runtime. */
   surroundings(packages: readonly Package[]): string {
     const { copied, linked, links } = this.engine.extras();
     const { root } = this.project.files.repository;
     return digest(
-      packages.map((each) => [
-        each.dir,
-        this.engine.installationOf(each).label,
-        this.engine.installationOf(each).stamp,
-      ]),
+      packages.map((each) => [each.dir, this.#stampOf(each)]),
       copied,
       [...linked, ...links].map((path) => [path, statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs]),
     );

@@ -252,3 +252,14 @@ it("a test whose set-up is adapted to the change is not dropped, if a good test 
     change: { "src/math.js": CLAMP, "test/old.test.js": old("Math.min(7, 4)"), "test/caps.test.js": caps("math.js") },
   }).expect(["check", "main"], { exit: 0, tests: { caps: "good", keeps: "pre-existing" } });
 });
+
+it("a package that is not installed does not stop the search for weakened tests", () => {
+  const base = {
+    "src/math.js": CLAMP,
+    "test/caps.test.js": caps("math.js"),
+    "site/package.json": '{ "scripts": { "test": "vitest" } }',
+    "site/a.test.js": "",
+  };
+  const change = { "test/caps.test.js": caps("math.js", s.truthy("clamp(9, 5)")) };
+  repoWith("node-test", { base, change }).expect(["check", "main"], { exit: 1, blocking: ["weakened-test"] });
+});

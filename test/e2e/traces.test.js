@@ -62,6 +62,24 @@ own("uses it", ({ sum }) => {});`;
   repo.expect(["audit", ...flags], { exit: 0, functions: { add: "crashed" } });
 });
 
+it("a server that a test leaves listening is closed, and the worker goes on", () => {
+  const listens =
+    'await new Promise((resolve, reject) => net.createServer().on("error", reject).listen(41875, "127.0.0.1", resolve));';
+  const repo = repoWith("node-test", {
+    base: {
+      "src/math.js": ADD,
+      "test/a.test.js": s.file(
+        'import fs from "node:fs";\nimport net from "node:net";',
+        use("add"),
+        s.it("listens", 'fs.appendFileSync(process.env.PIDS, process.pid + "\\n");', listens, s.eq("add(2, 3)", "5")),
+      ),
+    },
+  });
+  const env = { PIDS: repo.path("../pids") };
+  expect(repo.expect(["mutate", "--jobs", "1"], { exit: 0 }, env).notes).toEqual([]);
+  expect(new Set(repo.read("../pids").trim().split("\n")).size).toBe(1);
+});
+
 it("an ignored link into the checkout leads into the snapshot", () => {
   const test = s.it("writes", 'fs.writeFileSync("storage/db.txt", "test");', s.eq("add(2, 3)", "5"));
   const repo = repoWith("node-test", {

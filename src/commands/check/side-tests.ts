@@ -8,6 +8,7 @@ import { failureCounts } from "../../verdicts/test.ts";
 import type { Comparison } from "./comparison.ts";
 import { type RanTest, ranTests } from "./ran.ts";
 import { describeMutant, functionNames, Targets } from "./targets.ts";
+import { suiteFor } from "./unrunnable.ts";
 import type { Stage, Worlds } from "./worlds.ts";
 
 const MAX_MUTANTS_A_TEST = 40;
@@ -41,12 +42,11 @@ async function missedWithout(
   doubted: readonly RanTest[],
   mutants: readonly Mutant[],
   { survey: { world } }: Stage,
-  { after }: Comparison,
 ): Promise<Set<Mutant>> {
   const missed = new Set<Mutant>();
   if (mutants.length === 0) return missed;
   const others = new Survey(world);
-  await others.cover(await world.testFiles(after.packagesTouchedBy(mutants.map(({ source }) => source.path))));
+  await others.cover(await suiteFor(world, mutants));
   for (const { file, outcome } of doubted) others.baselines.get(file)?.unreliable.add(outcome.index);
   await runHunts(others, batchesOf(mutants, "failure"), { goal: "failure", isHasty: true }, (mutant, { catches }) => {
     if (catches.length === 0) missed.add(mutant);
@@ -86,7 +86,7 @@ export async function proveSideTests(
       targets.own(test).filter(({ mutation }) => !mutation.quiet && TAKES_A_PATH_AWAY.test(mutation.operator)),
       MAX_MUTANTS_A_TEST,
     );
-  const missed = await missedWithout(open, [...new Set(open.flatMap(ownOf))], wide, comparison);
+  const missed = await missedWithout(open, [...new Set(open.flatMap(ownOf))], wide);
   const alone = await proofsOf(wide, open, (test) => ownOf(test).filter((mutant) => missed.has(mutant)));
 
   const proven = [

@@ -10,6 +10,7 @@ import type { Finding } from "../../verdicts/result.ts";
 import type { Inquest } from "./old-tests.ts";
 import type { RanTest } from "./ran.ts";
 import { Targets } from "./targets.ts";
+import { suiteFor } from "./unrunnable.ts";
 
 /** A test through a whole application reaches thousands. What it alone guards lies in the code that few others run. */
 const MAX_MUTANTS_AN_EDIT = 120;
@@ -67,7 +68,7 @@ async function hunt(
 async function survivorsAmong(
   mutants: readonly Mutant[],
   fileOf: (mutant: Mutant) => string | undefined,
-  { comparison, head: { survey }, old }: Inquest,
+  { head: { survey }, old }: Inquest,
 ): Promise<Mutant[]> {
   let left = [...mutants];
   const sift = async (options: Omit<HuntOptions, "goal">): Promise<void> => {
@@ -79,8 +80,7 @@ async function survivorsAmong(
   if (left.length === 0) return left;
 
   old.survey.world.rest();
-  const packages = comparison.after.packagesTouchedBy(left.map(({ source }) => source.path));
-  await survey.cover(await survey.world.testFiles(packages));
+  await survey.cover(await suiteFor(survey.world, left));
   await sift({});
   return left;
 }

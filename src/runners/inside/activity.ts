@@ -16,16 +16,32 @@ export function activity(): Activity {
   return { timers: count("Timeout"), others: kinds.length - count("Timeout"), servers: count("TCPServerWrap") };
 }
 
+function activeHandles(): unknown[] {
+  return (process as { _getActiveHandles?(): unknown[] })._getActiveHandles?.() ?? [];
+}
+
 /**
  * The servers of this process, and the connections that it has with itself. Nothing outside can wake these, so a request
  * that a handler never answers is known for a hang long before any timeout.
  */
 export class Loopback {
+  readonly #older = new Set(activeHandles());
   #bytes = 0;
+
+  /** Closes the servers that have been opened since this was made, with their connections. */
+  closeServers(): void {
+    for (const handle of activeHandles()) {
+      const server = handle instanceof Socket ? Reflect.get(handle, "server") : handle;
+      if (!(server instanceof Server) || this.#older.has(server)) continue;
+      // Their listeners belong to a trial that is over.
+      if (handle instanceof Socket) handle.removeAllListeners("close").destroy();
+      else server.removeAllListeners("close").close();
+    }
+  }
 
   /** How many of them have carried nothing since the last call. */
   countSilent(): number {
-    const handles: unknown[] = (process as { _getActiveHandles?(): unknown[] })._getActiveHandles?.() ?? [];
+    const handles = activeHandles();
     const sockets = handles.filter((each): each is Socket => each instanceof Socket && each.remotePort !== undefined);
     const accepted = sockets.filter((socket) => Reflect.get(socket, "server"));
     const own = sockets.filter(

@@ -4,7 +4,6 @@ import { join, sep } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import type { Trial } from "../protocol.ts";
-import { activity } from "./activity.ts";
 import { type Channel, settings } from "./channel.ts";
 import { Children } from "./children.ts";
 import { Leftovers } from "./leftovers.ts";
@@ -108,7 +107,7 @@ export class TrialLoop {
     await nextTurn();
     const result = trial.finish();
     this.#trial = undefined;
-    vigil.end();
+    const isQuiet = await vigil.end();
     children.announce({});
 
     const required = Object.keys(require.cache).filter((path) => !this.#preloaded.has(path));
@@ -137,7 +136,7 @@ export class TrialLoop {
       this.#weighed = { at: now(), bytes: process.memoryUsage.rss() };
     const { bytes } = this.#weighed;
     this.#retirementBytes ??= Math.max(MIN_RETIREMENT_BYTES, 1.5 * bytes);
-    const worn = isBroken || bytes > this.#retirementBytes || activity().servers > vigil.before.servers;
+    const worn = isBroken || bytes > this.#retirementBytes || !isQuiet;
     this.#channel.send({
       type: "done",
       result: {

@@ -1,4 +1,5 @@
 import { clearTimeout, setTimeout } from "node:timers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { without } from "../../support/collections.ts";
 import type { Limits } from "../protocol.ts";
 import { activity, Loopback } from "./activity.ts";
@@ -8,6 +9,8 @@ import { now } from "./probe.ts";
 import type { Timers } from "./timers.ts";
 
 const INTERVAL_MS = 50;
+/** Long enough for clients to hear of it while no trial is running. */
+const CLOSING_MS = 5;
 
 /** What a runner is up to while a test waits. */
 export interface Background {
@@ -38,7 +41,7 @@ export class Vigil {
   readonly #timers: Timers;
   readonly #clock: Clock;
   readonly #loopback = new Loopback();
-  readonly before = activity();
+  readonly #before = activity();
 
   constructor(background: Background, timers: Timers) {
     this.#background = background;
@@ -52,8 +55,8 @@ export class Vigil {
     const own = ownTimer === "tracked" ? [timeoutMs] : [];
     const { timers, others } = activity();
     const isQuiet =
-      others - this.#loopback.countSilent() <= this.before.others &&
-      timers <= this.before.timers + holding + Number(ownTimer === "holding" && Boolean(timeoutMs)) &&
+      others - this.#loopback.countSilent() <= this.#before.others &&
+      timers <= this.#before.timers + holding + Number(ownTimer === "holding" && Boolean(timeoutMs)) &&
       !this.#timers.hasHidden &&
       !this.#background.isBusy?.();
     return !isQuiet ? "anything" : without(soon, own).length > 0 ? "timers" : "nothing";
@@ -96,7 +99,12 @@ export class Vigil {
     });
   }
 
-  end(): void {
+  /** Puts the clocks back, and closes the servers that tests left listening. False if one is still there. */
+  async end(): Promise<boolean> {
     this.#clock.reset();
+    if (activity().servers <= this.#before.servers) return true;
+    this.#loopback.closeServers();
+    await sleep(CLOSING_MS);
+    return activity().servers <= this.#before.servers;
   }
 }
