@@ -44,7 +44,9 @@ export function commitOf(repository: Repository, ref: string): string | undefine
 function requireCommit(repository: Repository, ref: string): string {
   const commit = commitOf(repository, ref);
   if (commit) return commit;
-  throw new UserError(`Cannot compare with "${ref}": this clone has no such revision.`, { remedy: FETCH_REMEDY });
+  throw new UserError(`Cannot compare with "${ref}": this clone has no such revision.`, {
+    remedy: `${FETCH_REMEDY} If you meant a command, see redproof --help.`,
+  });
 }
 
 /** The pull request's base where CI names one, else the usual trunk. */

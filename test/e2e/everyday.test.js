@@ -263,3 +263,32 @@ it("a package that is not installed does not stop the search for weakened tests"
   const change = { "test/caps.test.js": caps("math.js", s.truthy("clamp(9, 5)")) };
   repoWith("node-test", { base, change }).expect(["check", "main"], { exit: 1, blocking: ["weakened-test"] });
 });
+
+it.each([
+  ["goes with its test", "export const label = (n) => String(n);\n", { exit: 0 }],
+  [
+    "that is still there keeps its test",
+    "export const label = (n, options) => String(n) + (options?.loud ? '' : '');\n",
+    { exit: 1, blocking: ["dropped-test"] },
+  ],
+])("an option %s", (_, source, expected) => {
+  const tests = (...more) => s.file(use("label"), s.it("labels", s.eq("label(1)", '"1"')), ...more);
+  repoWith("node-test", {
+    base: {
+      "src/math.js": "export const label = (n, options) => String(n) + (options?.loud ? '!' : '');\n",
+      "test/a.test.js": tests(s.it("shouts", s.eq("label(1, { loud: true })", '"1!"'))),
+    },
+    change: { "src/math.js": source, "test/a.test.js": tests() },
+  }).expect(["check", "main"], expected);
+});
+
+it("a Python keyword goes with its test", () => {
+  const tests = "from calc import label\n\n\ndef test_labels():\n    assert label(1) == '1'\n";
+  repoWith("pytest", {
+    base: {
+      "src/calc.py": "def label(n, loud: bool = False):\n    return str(n) + '!' * loud\n",
+      "tests/test_a.py": `${tests}\n\ndef test_shouts():\n    assert label(1, loud=True) == '1!'\n`,
+    },
+    change: { "src/calc.py": "def label(n):\n    return str(n)\n", "tests/test_a.py": tests },
+  }).expect(["check", "main"], { exit: 0 });
+});

@@ -40,6 +40,48 @@ function revertOf(file: string, { commits, committed, head }: Change): string | 
   return lines.every(Boolean) && committed.get(file)?.oid === head.get(file)?.oid ? lines[0] : undefined;
 }
 
+function rowsOf(evidence: ReadonlyMap<RanTest, Examined>, policy: Policy): Map<RanTest, TestRow> {
+  return new Map(
+    [...evidence].map(([test, each]) => {
+      const { file, key, outcome, written } = test;
+      const age = each.age === "adjacent" || each.age === "same" ? "unchanged" : each.age;
+      const judged = judgeTest(each, policy);
+      return [
+        test,
+        {
+          id: testId(file, key),
+          file,
+          name: outcome.name,
+          line: written?.line ?? 1,
+          base: each.base,
+          head: each.head,
+          age: judged.verdict === "good" && age === "unchanged" ? "edited" : age,
+          ...judged,
+        },
+      ];
+    }),
+  );
+}
+
+/** The new tests and assertions that reach the changed code, and pass without it too. */
+function rowsThatMissed(
+  rows: ReadonlyMap<RanTest, TestRow>,
+  evidence: ReadonlyMap<RanTest, Examined>,
+  { ancestors }: Comparison,
+): TestRow[] {
+  const gainedAssertion = ({ written }: RanTest): boolean =>
+    (written?.assertions.length ?? 0) > ((written && ancestors.get(written))?.written.assertions.length ?? 0);
+  const missed = [...rows].filter(
+    ([test, row]) =>
+      evidence.get(test)?.reachesChange &&
+      row.base === "pass" &&
+      row.head === "pass" &&
+      row.verdict !== "unjudged" &&
+      (row.age === "new" || (row.age === "edited" && gainedAssertion(test))),
+  );
+  return missed.map(([, row]) => row);
+}
+
 export async function judgeChange(
   session: Session,
   change: Change,
@@ -84,47 +126,18 @@ export async function judgeChange(
     for (const [test, caught] of await proveSideTests(comparison, worlds, { doubted, good }))
       evidence.set(test, { ...(evidence.get(test) as Examined), caught });
   }
-  const rows = new Map<RanTest, TestRow>(
-    [...evidence].map(([test, each]) => {
-      const { file, key, outcome, written } = test;
-      const age = each.age === "adjacent" || each.age === "same" ? "unchanged" : each.age;
-      const judged = judgeTest(each, policy);
-      return [
-        test,
-        {
-          id: testId(file, key),
-          file,
-          name: outcome.name,
-          line: written?.line ?? 1,
-          base: each.base,
-          head: each.head,
-          age: judged.verdict === "good" && age === "unchanged" ? "edited" : age,
-          ...judged,
-        },
-      ];
-    }),
-  );
+  const rows = rowsOf(evidence, policy);
   const allRows = [...rows.values(), ...unrun.rows];
   session.hasUnsteadyTests ||=
     allRows.some(({ verdict }) => verdict === "broken" || verdict === "flaky") ||
     unrun.findings.some(({ rule }) => rule === "broken");
 
-  const gainedAssertion = ({ written }: RanTest): boolean =>
-    (written?.assertions.length ?? 0) > ((written && ancestors.get(written))?.written.assertions.length ?? 0);
-  const missedTheChange = [...rows].filter(
-    ([test, row]) =>
-      evidence.get(test)?.reachesChange &&
-      row.base === "pass" &&
-      row.head === "pass" &&
-      row.verdict !== "unjudged" &&
-      (row.age === "new" || (row.age === "edited" && gainedAssertion(test))),
-  );
   const trailer = mayWaive ? trailerIn(change.commits.map(({ message }) => message)) : undefined;
   const whole = changeFindings(
     {
       changedAt: changedAt && { file: changedAt.file, line: changedAt.line },
       tests: allRows,
-      missedTheChange: missedTheChange.map(([, row]) => row),
+      missedTheChange: rowsThatMissed(rows, evidence, comparison),
       isRefactor,
       trailer,
     },

@@ -8,6 +8,7 @@ import { runFiles } from "./base-runs.ts";
 import type { Comparison } from "./comparison.ts";
 import type { History } from "./history.ts";
 import { keysOf, type RanTest } from "./ran.ts";
+import { passesAny, removedOptions } from "./removed-options.ts";
 import { Targets } from "./targets.ts";
 import { findWeakened } from "./weakened.ts";
 import type { Stage, Worlds } from "./worlds.ts";
@@ -95,7 +96,9 @@ async function findDropped(losses: ReadonlyMap<RanTest, Loss>, inquest: Inquest)
     const hasMovedRow = test.row !== undefined && good.some(({ row }) => row === test.row);
     return !hasMovedRow && !good.some(standsIn);
   };
-  const suspects = [...losses.keys()].filter(isDropped);
+  const dropped = [...losses.keys()].filter(isDropped);
+  const options = dropped.length > 0 ? removedOptions(inquest.comparison) : [];
+  const suspects = dropped.filter((test) => !passesAny(options, test, inquest.comparison));
   if (suspects.length === 0) return [];
 
   const { world, mutants } = await worlds.original();
