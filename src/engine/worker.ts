@@ -151,7 +151,11 @@ export class Worker {
     this.#socket?.write(`${JSON.stringify(trial)}\n`);
     const take = (message: Message): Attempt | undefined => {
       if (message.type === "done") return { result: message.result };
-      if (message.type === "died") return { interruption: { cause: "exit", message: message.how }, progress };
+      if (message.type === "died") {
+        // What it started may still answer, and would be taken for the next trial's result.
+        this.end({ cause: "exit", message: message.how });
+        return undefined;
+      }
       if (message.type !== "ready") progress.push(message);
       return undefined;
     };

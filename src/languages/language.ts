@@ -136,6 +136,7 @@ export interface Assertion {
   readonly line: number;
   readonly text: string;
   readonly fingerprint: string;
+  /** One whose failure is swallowed is as good as `constant`. */
   readonly subject: "value" | "constant" | "type";
 }
 

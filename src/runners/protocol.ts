@@ -129,7 +129,7 @@ export type Message =
   | Ready
   | Progress
   | { readonly type: "done"; readonly result: TrialResult }
-  /** The process that ran the trial ended, and the worker lives on. */
+  /** The process that ran the trial ended. The engine then ends the worker. */
   | { readonly type: "died"; readonly how: string };
 
 /** The environment variable that names the log of `redproof run`. */

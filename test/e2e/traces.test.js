@@ -4,9 +4,9 @@ import fs from "node:fs";
 import os from "node:os";
 import { describe, expect, it } from "vitest";
 import { digest } from "../../src/support/hash.ts";
-import { repoWith, settings, tempDir } from "../support/repo.js";
+import { mutantVerdicts, repoWith, settings, tempDir } from "../support/repo.js";
 import { RUNNERS } from "../support/runners.js";
-import { ADD, use } from "../support/sample.js";
+import { ADD, PY_CLAMP, use } from "../support/sample.js";
 
 const s = RUNNERS["node-test"].spell;
 const audit = (runner, base, expected) => repoWith(runner, { base }).expect(["audit", "--jobs", "1"], expected);
@@ -78,6 +78,19 @@ it("a server that a test leaves listening is closed, and the worker goes on", ()
   const env = { PIDS: repo.path("../pids") };
   expect(repo.expect(["mutate", "--jobs", "1"], { exit: 0 }, env).notes).toEqual([]);
   expect(new Set(repo.read("../pids").trim().split("\n")).size).toBe(1);
+});
+
+it("a pytest server that is killed while its fork runs on gives no mutant another's result", () => {
+  const test = `import os\nfrom calc import clamp\n\n\ndef test_caps():
+    capped = clamp(9, 5)
+    if capped != 5 and not os.path.exists(os.environ["ONCE"]):
+        open(os.environ["ONCE"], "w").close()
+        os.kill(os.getppid(), 9)
+    assert capped == 5\n`;
+  const repo = repoWith("pytest", { base: { "src/calc.py": PY_CLAMP, "tests/test_a.py": test } });
+  const env = { ONCE: repo.path("../once") };
+  const [disturbed, calm] = [1, 2].map(() => mutantVerdicts(repo.json(["mutate", "--jobs", "1", "--no-cache"], env)));
+  expect([fs.existsSync(env.ONCE), disturbed]).toEqual([true, calm]);
 });
 
 it("an ignored link into the checkout leads into the snapshot", () => {

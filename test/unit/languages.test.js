@@ -219,6 +219,16 @@ describe("tests as they are written", () => {
     ]).toEqual(["T > test_a", 3, ["constant", "value"], true]);
   });
 
+  it.each([
+    ["a.test.js", 'it("a", () => { try { expect(f()).toBe(1); } catch (e) { console.log(e); } })', "constant"],
+    ["a.test.js", 'it("a", (done) => { try { expect(f()).toBe(1); } catch (e) { done(e); } })', "value"],
+    ["a.test.js", 'it("a", () => { try { expect(f()).toBe(1); } finally {} })', "value"],
+    ["test_a.py", "def test_a():\n    try:\n        assert f()\n    except Exception:\n        pass\n", "constant"],
+    ["test_a.py", "def test_a():\n    try:\n        assert f()\n    except KeyError:\n        pass\n", "value"],
+  ])("%s: %j asserts on a %s", async (path, text, subject) => {
+    expect((await testsIn(path, text))[0].assertions.map((each) => each.subject)).toEqual([subject]);
+  });
+
   it("rely on their hooks and imports", async () => {
     const setup = async (path, text) => (await testsIn(path, text))[0].setup;
     const js = (hook, from) => `import { f } from "${from}"; beforeEach(() => ${hook}); it("a", () => f());`;

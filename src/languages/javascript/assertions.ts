@@ -42,9 +42,19 @@ function inputsOf(node: Node, chain: readonly string[]): Node[] {
   return /^(expect|assert|chai|t)$/.test(chain[0] ?? "") || chain.length === 1 ? [] : [inner];
 }
 
+/** The `try` blocks whose failures go no further than the console. */
+function swallowingBlocks(nodes: readonly Node[]): Node[] {
+  const isIdle = (statement: Node): boolean =>
+    statement.type === "ExpressionStatement" && chainOf(statement.expression)[0] === "console";
+  return nodes.flatMap((node) =>
+    node.type === "TryStatement" && node.handler?.body.body.every(isIdle) ? node.block : [],
+  );
+}
+
 export function assertionsIn(root: Node, file: Parsed, imported: ReadonlySet<string>): Assertion[] {
   const nodes = descendants(root);
   const constants = constantsIn(nodes);
+  const swallowing = swallowingBlocks(nodes);
   const found: Assertion[] = [];
   let covered: Node | undefined;
   for (const node of nodes) {
@@ -60,16 +70,15 @@ export function assertionsIn(root: Node, file: Parsed, imported: ReadonlySet<str
     if (NOT_ASSERTIONS.test(chain.join(".")) || isMatcherArgument) continue;
     covered = node;
     const inputs = inputsOf(node, chain);
-    const isAboutValue = inputs.some((input) => isFunction(input) || !isConstant(input, constants));
+    const isOfHelper = !/^(expect|assert|t|chai)$/.test(chain[0] ?? "") && !imported.has(chain[0] ?? "");
+    const isAboutValue =
+      (isOfHelper || inputs.some((input) => isFunction(input) || !isConstant(input, constants))) &&
+      !swallowing.some(({ start, end }) => start <= node.start && node.end <= end);
     found.push({
       line: file.lines.lineAt(node.start),
       text: excerpt(file.text.slice(node.start, node.end)),
       fingerprint: fingerprint(node),
-      subject: isTypeLevel
-        ? "type"
-        : isAboutValue || (!/^(expect|assert|t|chai)$/.test(chain[0] ?? "") && !imported.has(chain[0] ?? ""))
-          ? "value"
-          : "constant",
+      subject: isTypeLevel ? "type" : isAboutValue ? "value" : "constant",
     });
   }
   for (const { start, end } of file.comments) {

@@ -31,13 +31,25 @@ function isConstant(node: Node): boolean {
   return !descendants(node).some(({ type }) => type === "identifier");
 }
 
+/** Whether a `try` around it passes over any failure in silence. */
+function isSwallowed(node: Node): boolean {
+  const outer = node.parent;
+  const swallows = ({ type, text }: Node): boolean =>
+    type === "except_clause" &&
+    /^except( +(Base)?Exception| +AssertionError)?( as \w+)? *:\s*(#.*\s*)*(pass|print\(.*)\s*$/.test(text);
+  if (!outer) return false;
+  return (
+    (outer.type === "try_statement" && node.field === "body" && outer.children.some(swallows)) || isSwallowed(outer)
+  );
+}
+
 function assertionsIn(root: Node, { lines }: Parsed): Assertion[] {
   return descendants(root).flatMap((node): Assertion[] => {
     const name = node.type === "call" ? dottedName(node) : "";
     if (node.type !== "assert_statement" && !ASSERTS.test(name) && !TYPE_LEVEL.test(name)) return [];
     const inputs = node.type === "call" ? argumentsOf(node) : node.children.slice(0, 1);
     const isAboutValue = !inputs.every(isConstant) || (node.type === "call" && !/^(self\.)?assert[^.]*$/.test(name));
-    const subject = TYPE_LEVEL.test(name) ? "type" : isAboutValue ? "value" : "constant";
+    const subject = TYPE_LEVEL.test(name) ? "type" : isAboutValue && !isSwallowed(node) ? "value" : "constant";
     return [{ line: lines.lineAt(node.start), text: excerpt(node.text), fingerprint: fingerprint(node), subject }];
   });
 }
