@@ -234,14 +234,14 @@ it("a Python test that says in its name that nothing is raised counts its crash"
     "from calc import attempt, read",
     'def test_read_does_not_raise():\n    read(b"\\xc3")',
     'def test_read():\n    read(b"\\xc3")',
-    'def test_swallows():\n    attempt(lambda: int("x"))\n',
+    'def test_bad_input_does_not_crash():\n    attempt(lambda: int("x"))\n',
   ];
   repoWith("pytest", {
     base: { "src/calc.py": PY_ADD },
     change: { "src/calc.py": PY_ADD + source, "tests/test_a.py": tests.join("\n\n\n") },
   }).expect(["check", "main"], {
     exit: 1,
-    tests: { test_read_does_not_raise: "good", test_read: "vacuous", test_swallows: "good" },
+    tests: { test_read_does_not_raise: "good", test_read: "vacuous", test_bad_input_does_not_crash: "good" },
   });
 });
 

@@ -79,7 +79,7 @@ class SiteFinder {
     const [at, rethrow] = [body.start + 1, 'throw new Error("not caught");'];
     const mutation = { operator: "rethrow", start: at, end: at, replacement: rethrow, within, quiet: true };
     this.sites.push({
-      ...insertion(at, (site) => `if (__rp(${site})) { __rp(${Signal.thrown}); ${rethrow} }`),
+      ...insertion(at, (site) => `if (__rp(${site})) { ${rethrow} }`),
       mutations: [mutation],
     });
   }

@@ -140,11 +140,7 @@ class SiteFinder {
       this.#add(wrapper, [{ ...emptied, within, quiet: quiet || isLogging(block) || isStub(block) }]);
     } else if (parent?.type === "except_clause") {
       // A test that an error is swallowed fails only if it no longer is.
-      const wrapper = leadingStatement(
-        block,
-        this.#file,
-        (site) => `if __rp__(${site}): __rp__(${Signal.thrown}); raise`,
-      );
+      const wrapper = leadingStatement(block, this.#file, (site) => `if __rp__(${site}): raise`);
       const end = children.at(-1)?.end ?? block.end;
       this.#add(wrapper, [{ operator: "rethrow", start: block.start, end, replacement: "raise", within, quiet: true }]);
     } else if (parent?.type === "case_clause" && !field(parent, "guard")) {
