@@ -26,7 +26,8 @@ export class OutOfTime extends UserError {}
 
 const MEMORY_POLL_MS = 200;
 const MIN_MEMORY_CEILING = 1.5e9;
-const MAX_SLEEPERS_PER_CORE = 8;
+/** Each worker takes a second or two of a core to start. */
+const MAX_SLEEPERS_PER_CORE = 3;
 
 /** What all the worlds of one command share: a scratch folder, the cores, the clock and the memory watch. */
 export class Engine {

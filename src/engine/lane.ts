@@ -19,6 +19,8 @@ export interface Request extends Omit<Trial, "limits" | "limitsAfterHang" | "str
   readonly tidy?: boolean | undefined;
   /** The mutant is known to hang some test. */
   readonly hasHung?: boolean | undefined;
+  /** After one test has hung, the others get a short leash. */
+  readonly isImpatient?: boolean | undefined;
 }
 
 /** What the lanes of one world have found out about it. */
@@ -205,12 +207,16 @@ export class Lane {
     });
   }
 
-  async #attempt({ usual, tidy, hasHung, ...request }: Request, stream: boolean, patienceMs: number): Promise<Attempt> {
+  async #attempt(
+    { usual, tidy, hasHung, isImpatient, ...request }: Request,
+    stream: boolean,
+    patienceMs: number,
+  ): Promise<Attempt> {
     const owner = this.#ownerOf(request.file);
     const { litter } = await this.copy();
     if (tidy) litter.sweep();
     const limits = usual && limitsFor(usual, owner.runner.language);
-    const limitsAfterHang = limits && request.until === "assertion" ? shortened(limits) : undefined;
+    const limitsAfterHang = limits && isImpatient ? shortened(limits) : undefined;
     const trial = { ...request, stream, limits: (hasHung && limitsAfterHang) || limits, limitsAfterHang };
     const attempt = await this.#crew.attempt(owner, trial, patienceMs);
     if (request.record) litter.note();

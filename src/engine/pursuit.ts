@@ -194,6 +194,7 @@ export class Pursuer {
       if (lane.isWorn) await onWorn?.(killer);
       const mutated = {
         hasHung: hasHang(catches),
+        isImpatient: this.#options.goal === "assertion" || this.#options.isHasty,
         mutant: { site, choice },
         early: isEarly,
         until: this.#options.goal,

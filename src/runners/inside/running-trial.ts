@@ -130,8 +130,8 @@ export class RunningTrial {
     if (this.request.stream) this.#around.send({ type: "end", outcome });
 
     const { until, ignore, mutant, limitsAfterHang } = this.request;
-    if (!failure || ignore?.includes(index)) return;
-    this.#isStopped ||= until === "failure" || until === failure.cause;
+    if (!failure) return;
+    this.#isStopped ||= !ignore?.includes(index) && (until === "failure" || until === failure.cause);
     if (failure.cause === "hang" && limitsAfterHang) {
       this.#limits = limitsAfterHang;
       this.#around.probe.arm(mutant, this.#limits);

@@ -87,8 +87,8 @@ class RunningTrial:
         for index, following in zip(indices, [*session.items[1:], None]):
             outcome = self.run_test(index, items[index], following)
             outcomes.append(outcome)
-            cause = outcome.get("failure", {}).get("cause") if index not in trial.get("ignore", ()) else None
-            if cause and trial.get("until") in ("failure", cause):
+            cause = outcome.get("failure", {}).get("cause")
+            if cause and index not in trial.get("ignore", ()) and trial.get("until") in ("failure", cause):
                 self.tear_down(session)
                 break
             if cause == "hang" and "limitsAfterHang" in trial:
