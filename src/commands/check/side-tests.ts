@@ -37,7 +37,7 @@ async function proofsOf(
   return new Map(candidates.flatMap((each) => (proofs.has(each) ? [[each.test, proofs.get(each) as Mutant]] : [])));
 }
 
-/** Those of `mutants` that the whole suite misses without the `doubted` tests. */
+/** Those of `mutants` that the whole suite misses without the `doubted` tests, in functions that it does run. */
 async function missedWithout(
   doubted: readonly RanTest[],
   mutants: readonly Mutant[],
@@ -48,9 +48,19 @@ async function missedWithout(
   const others = new Survey(world);
   await others.cover(await suiteFor(world, mutants));
   for (const { file, outcome } of doubted) others.baselines.get(file)?.unreliable.add(outcome.index);
-  await runHunts(others, batchesOf(mutants, "failure"), { goal: "failure", isHasty: true }, (mutant, { catches }) => {
-    if (catches.length === 0) missed.add(mutant);
-  });
+  // A test of a function that had none may well have been meant for the changed one beside it.
+  const isInTestedFunction = ({ source, mutation: { within } }: Mutant): boolean =>
+    source.mutants.some(
+      ({ site, mutation }) => mutation.empties && mutation.within === within && others.reach(site).length > 0,
+    );
+  await runHunts(
+    others,
+    batchesOf(mutants.filter(isInTestedFunction), "failure"),
+    { goal: "failure", isHasty: true },
+    (mutant, { catches }) => {
+      if (catches.length === 0) missed.add(mutant);
+    },
+  );
   return missed;
 }
 
