@@ -98,6 +98,16 @@ describe("instrumented code signals", () => {
   });
 });
 
+it.each([
+  ["a.js", "try { a() } catch { b() }", 'try { a() } catch {throw new Error("not caught"); b() }'],
+  ["a.py", "try:\n    a()\nexcept E:\n    b()\n", "try:\n    a()\nexcept E:\n    raise\n"],
+])("%s: a handler can be made to throw", async (path, text, expected) => {
+  const { mutants } = await instrument(path, text);
+  expect(mutants.filter(({ mutation }) => mutation.operator === "rethrow").map(({ byHand }) => byHand)).toEqual([
+    expected,
+  ]);
+});
+
 describe("changed code", () => {
   const prints = async (path, text) =>
     (await facts("outline", path, text)).units.map(({ fingerprint }) => fingerprint).sort();
