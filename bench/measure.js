@@ -2,25 +2,11 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
-import { built, npmInstall } from "./projects.js";
 
 export const CLI = path.join(import.meta.dirname, "../dist/cli/main.js");
 
-/** Every tool runs on this one Node, which the peers need to be 22 or later. */
-export const NODE = path.join(
-  built("node", (dir) =>
-    npmInstall(
-      dir,
-      "--prefix",
-      ".",
-      `node-${process.platform === "darwin" && process.arch === "arm64" ? "bin-darwin" : process.platform}-${process.arch}@24`,
-    ),
-  ),
-  "node_modules",
-  `node-${process.platform === "darwin" && process.arch === "arm64" ? "bin-darwin" : process.platform}-${process.arch}`,
-  "bin",
-  "node",
-);
+/** Every tool runs on this one Node. */
+export const NODE = process.execPath;
 
 /** The resident megabytes of a process with all its descendants, and of the largest of them. Linux only. */
 function memoryUnder(pid) {
