@@ -107,7 +107,7 @@ export function proveByHand(coverage: Coverage, candidate: Candidate<Mutant>): P
         repeats: 1,
       };
       const { confirmed } = await confirmFailures(worth ? [test] : [], runs);
-      if (confirmed.length > 0) return { ...proof, mutant, isCrash: worth === "crash" };
+      if (confirmed.length > 0) return { ...proof, mutant };
       if (!worth) proof.useless.push(mutant);
     }
     return proof;

@@ -61,7 +61,7 @@ export class Instrumenter {
   readonly testsBySite = new Map<number, WrittenTest>();
   readonly branches = new Map<number, BranchSite>();
   /** The site of each assertion that `addTests` was given. */
-  readonly assertions = new Map<number, CheckedValues[number]>();
+  readonly assertions = new Map<number, CheckedValues[number] & { readonly file: string }>();
   /** The files that `addSources` skipped, and why. */
   readonly unparsed = new Map<string, UnreadableFile>();
   readonly #project: Project;
@@ -157,7 +157,7 @@ export class Instrumenter {
     }
     for (const assertion of assertions) {
       for (const value of assertion.values) wrappers.push([value, this.#nextSite]);
-      this.assertions.set(this.#nextSite++, assertion);
+      this.assertions.set(this.#nextSite++, { ...assertion, file: file.path });
     }
     if (tests.length + assertions.length > 0) this.#overlay.set(file.path, weave(file.text, wrappers));
   }

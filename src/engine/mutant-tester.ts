@@ -47,6 +47,8 @@ export interface TestingOptions {
   isImpatientWith?(mutant: Mutant): boolean;
   /** Limits the test files that a mutant is tried on. */
   admits?(mutant: Mutant, file: string): boolean;
+  /** The test to try first, in place of the one that killed the mutant's neighbour. */
+  likelyKiller?(mutant: Mutant): Killer | undefined;
 }
 
 interface MutantOptions {
@@ -198,7 +200,8 @@ export class MutantTester {
     let killer: Killer | undefined;
     let decisive: Basis["decisive"];
     const sites = new Set<number>();
-    const steps = planSteps(this.#coverage, mutant, reach, hint, this.#options.reachingTestsOnly);
+    const likeliest = this.#options.likelyKiller?.(mutant) ?? hint;
+    const steps = planSteps(this.#coverage, mutant, reach, likeliest, this.#options.reachingTestsOnly);
     for (const step of steps) {
       const { plainRun } = step;
       // What only crashes so far will most likely have to run every file whole.

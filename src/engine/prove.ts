@@ -19,7 +19,6 @@ export interface Candidate<Mutant extends Switch> {
 
 export interface Proof<Mutant> {
   mutant?: Mutant;
-  isCrash?: boolean;
   /** A failure did not come again. */
   isUnsteady?: boolean;
   /** What a mutant would have done, had it not been stopped. */
@@ -156,8 +155,7 @@ class Prover<Mutant extends Switch> {
       repeats,
     });
     for (const { proof } of unsteady) proof.isUnsteady = true;
-    for (const search of confirmed.filter(({ proof }) => !proof.mutant))
-      Object.assign(search.proof, { mutant, isCrash: worths.get(search) === "crash" });
+    for (const { proof } of confirmed) proof.mutant ??= mutant;
     if (failAnyway.length === 0 || (isWhole && clean >= Clean.process)) return;
     // Such a test needs the tests before it, or else a process that has run no mutant.
     this.#needsWholeFile.add(plainRun);

@@ -61,7 +61,8 @@ export function planSteps(
 
   const isHinted = hint?.plainRun === likeliest.plainRun && likeliest.tests.includes(hint.index);
   const guess = { plainRun: likeliest.plainRun, tests: isHinted ? [hint.index] : likeliest.tests.slice(0, 1) };
-  const hasGuess = guess.plainRun.outcomes.length > 1 && !(reachingTestsOnly && likeliest.tests.length < FEW_TESTS);
+  const isWorthGuessing = isHinted || !reachingTestsOnly || likeliest.tests.length >= FEW_TESTS;
+  const hasGuess = guess.plainRun.outcomes.length > 1 && isWorthGuessing;
   const selected = ordered.filter((each) => reachingTestsOnly || isWorthSelecting(each));
   return [
     ...(hasGuess ? [guess] : []),

@@ -101,6 +101,7 @@ export interface Branch extends Wrapper {
 }
 
 export type CheckedValues = readonly {
+  readonly line: number;
   /** They share one site. */
   readonly values: readonly Wrapper[];
   /** Only its name says that it asserts. */

@@ -13,3 +13,6 @@ export const Signal = {
 } as const;
 
 export const FIRST_SITE = 5;
+
+/** The choices at an assertion's site: what it gets in place of the value that it checks. Python has `None` for the last two. */
+export const StandIn = { arbitrary: 1, null: 2, undefined: 3 } as const;

@@ -191,6 +191,33 @@ it("with no assertion, only an exception of the source's own counts", () => {
   });
 });
 
+it.each(someOf(["vitest", "node-test"], 1))("a refusal by the source speaks for no dead assertion, in %s", (runner) => {
+  const { spell } = RUNNERS[runner];
+  const checked = 'export function check(n) {\n  if (n < 0) throw new Error("negative");\n}\nexport const ONE = 1;\n';
+  const dead = { "or true": spell.truthy("ONE || true"), "no rows": `for (const n of []) ${spell.eq("ONE", "n")}` };
+  const honest = { silent: "", "says so": spell.truthy("true"), "is defined": spell.truthy("ONE !== undefined") };
+  const tests = Object.entries({ ...dead, ...honest }).map(([name, body]) => spell.it(name, "check(1);", body));
+  const change = { "src/math.js": ADD + checked, "test/a.test.js": spell.file(use("check", "ONE"), ...tests) };
+  repoWith(runner, { base: addProject(spell), change }).expect(CHECK, {
+    exit: 1,
+    tests: { ...all("vacuous", dead), ...all("good", honest) },
+  });
+});
+
+it("a refusal by the source speaks for no dead assertion, in pytest", () => {
+  const dead = { test_tuple: 'assert (check, "is there")', test_itself: "assert check == check" };
+  const honest = { test_silent: "pass", test_not_none: "assert check is not None" };
+  const tests = Object.entries({ ...dead, ...honest }).map(([name, body]) => pyTest(name, "check(1)", body));
+  const change = {
+    "src/calc/__init__.py": `${PY_ADD}\n\ndef check(n):\n    if n < 0:\n        raise ValueError(n)\n`,
+    "tests/test_check.py": `from calc import check\n${tests.join("")}`,
+  };
+  repoWith("pytest", { base: pyProject(), change }).expect(CHECK, {
+    exit: 1,
+    tests: { ...all("vacuous", dead), ...all("good", honest) },
+  });
+});
+
 it("a test that needs something new is good only if it guards that, or fails on the changed code as it was", () => {
   const tests = s.file(
     use("clamp", "warm"),

@@ -20,8 +20,9 @@ export const fails = (failure, reach, more) => ({
 });
 export const crashes = (failure, reach) => fails({ cause: "error", ...failure }, reach);
 export const SKIPPED = { status: "skip" };
-export const WITNESS = { witness: { when: "it is emptied", isCrash: false }, tried: [] };
-export const CRASH = { witness: { when: "it crashes", isCrash: true }, tried: [] };
+export const WITNESS = { witness: { when: "it is emptied", by: "assertion" }, tried: [] };
+export const CRASH = { witness: { when: "it crashes", by: "crash" }, tried: [] };
+export const THROW = { witness: { when: "it refuses", by: "throw" }, tried: [] };
 
 /** A test with one assertion, or with these statements. */
 export const test = (name, body = `expect(f("${name}")).toBe(1);`) => `it("${name}", () => { ${body} });\n`;
@@ -30,7 +31,7 @@ const DEFAULT_ANSWERS = {
   repeats: true,
   flakes: false,
   search: { tried: [] },
-  asserts: false,
+  asserts: "none",
   lostFault: null,
   refutes: false,
   unmutable: [],
@@ -129,6 +130,6 @@ export async function judged({
 
 /** The questions after the first runs, in a few words each. */
 export const summaryOf = (asked) =>
-  asked.map(({ kind, world, among, isPlain, takesCrash }) =>
-    [kind, world, among, isPlain && "plain", takesCrash === false && "no crash"].filter(Boolean).join(" "),
+  asked.map(({ kind, world, among, isPlain, atLeast }) =>
+    [kind, world, among, isPlain && "plain", atLeast !== "crash" && atLeast].filter(Boolean).join(" "),
   );

@@ -119,6 +119,32 @@ describe("an old test that still passes", () => {
     expect(await editsOf({ files: [snapshotted], runs })).toEqual([FILE, `${FILE} 0 u`]);
   });
 
+  it.each([
+    [true, edited("const n = 8; expect(f(n)).toBe(5);")],
+    [true, { before: test("t", "f(1);"), after: test("t", "f(2);") }],
+    [false, LOOSENED],
+    [false, NEW_VALUE],
+    [false, resting(false)],
+    [
+      true,
+      {
+        before: "",
+        after: "",
+        files: [{ before: "", after: "", snapshots: ["t"] }],
+        runs: { "old-tests": { t: passes() }, change: { t: passes() } },
+      },
+    ],
+  ])("keeps its assertions (%s), and names its successor, case %#", async (keepsAssertions, scenario) => {
+    const id = { file: FILE, key: "0 t" };
+    const { asked } = await judged(scenario);
+    expect(asked.find(({ kind }) => kind === "lostFault")).toMatchObject({ test: id, successor: id, keepsAssertions });
+  });
+
+  it("keeps nothing when it is gone, though it had no assertion", async () => {
+    const { asked } = await judged({ before: KEPT + test("t", "f();"), after: KEPT });
+    expect(asked.find(({ kind }) => kind === "lostFault")).toMatchObject({ keepsAssertions: false });
+  });
+
   it("is asked about as it runs on the new code, and quotes what it no longer asserts", async () => {
     const [one, two] = ["expect(f(1)).toBe(1);", "expect(f(2)).toBe(2);"];
     const files = [{ before: test("t", one + two), after: test("t", two), isEdited: false }];

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { judge, newTestsIn } from "../../src/verdicts/check/index.ts";
 import { findingOfRow } from "../../src/verdicts/check/rows.ts";
-import { worthUnderMutant } from "../../src/verdicts/check/witness.ts";
+import { isAtLeast, worthUnderMutant } from "../../src/verdicts/check/witness.ts";
 import {
   CLAMP,
   CRASH,
@@ -13,6 +13,7 @@ import {
   passes,
   SKIPPED,
   summaryOf,
+  THROW,
   test,
   WITNESS,
 } from "../support/evidence.js";
@@ -118,7 +119,7 @@ describe("a failure on the base", () => {
 
   it.each([
     ["fail", "good", onBase(crashes({ isFromSource: true }))],
-    ["fail", "good", onBase(crashes(), { answers: { asserts: true } })],
+    ["fail", "good", onBase(crashes(), { answers: { asserts: "definite" } })],
     ["fail", "vacuous", onBase(crashes())],
     ["fail", "good", onBase(crashes(), { answers: { search: only("changed") } })],
     ["fail", "good", onBase(hang({ isEndless: true }), { runs: { "base plain": {} } })],
@@ -175,29 +176,46 @@ describe("a failure under a mutant", () => {
   const thrown = { cause: "error", wasThrown: true, isFromSource: true, message: "TypeError: no" };
 
   it.each([
-    ["certain", { cause: "assertion" }],
+    ["assertion", { cause: "assertion" }],
     [undefined, { cause: "assertion", isInHook: true }],
     [undefined, { cause: "hang", isEndless: true }],
     ["crash", { cause: "hang" }],
-    ["certain", thrown],
+    ["throw", thrown],
     ["crash", { ...thrown, wasThrown: false }],
     ["crash", { ...thrown, isFromSource: false }],
     ["crash", thrown, true],
-    ["certain", { ...thrown, message: "Error: it was a TypeError" }, true],
+    ["throw", { ...thrown, message: "Error: it was a TypeError" }, true],
   ])("is worth %s as %j", (worth, failure, usuallyThrows = false) => {
     expect(worthUnderMutant(failure, usuallyThrows)).toBe(worth);
   });
 
   it.each([
-    [true, "guard", ["search changed", "asserts", "refutes base"]],
-    [false, "vacuous", ["search changed", "asserts", "search changed no crash", "dependency", "refutes base"]],
-  ])("that is a crash counts if the test asserts (%s)", async (asserts, verdict, questions) => {
-    const search = ({ takesCrash }) => (takesCrash ? CRASH : undefined);
-    const { verdicts, asked } = await judged({ after: test("t"), answers: { asserts, search } });
-    expect([verdicts.t, summaryOf(asked)]).toEqual([verdict, ["run change", "run base", ...questions]]);
-    expect(asked.slice(2, -1).map((question) => question.test)).toEqual(
-      questions.slice(1).map(() => ({ file: FILE, key: "0 t" })),
-    );
+    ["assertion", ["assertion"]],
+    ["throw", ["assertion", "throw"]],
+    ["crash", ["assertion", "throw", "crash"]],
+  ])("is at least worth %s as one of %j", (least, worths) => {
+    expect(["assertion", "throw", "crash", undefined].filter((worth) => isAtLeast(worth, least))).toEqual(worths);
+  });
+
+  const all = [CRASH, THROW, WITNESS];
+
+  it.each([
+    ["definite", all, "fails when it crashes", ["asserts"]],
+    ["definite", [THROW], "throws when it refuses", ["asserts"]],
+    ["weak", all, "throws when it refuses", ["asserts", "search changed throw"]],
+    ["none", all, "but meets an error that the source throws when", ["asserts", "search changed throw"]],
+    ["none", [THROW], "throws when it refuses", ["asserts"]],
+    ["none", [CRASH], "runs none", ["asserts", "search changed throw", "dependency"]],
+    ["dead", all, "fails when it is emptied", ["asserts", "search changed assertion"]],
+    ["dead", [THROW], "runs none", ["asserts", "search changed assertion", "dependency"]],
+    ["dead", [WITNESS], "fails when it is emptied", []],
+  ])("counts as far as assertions that are %s allow, case %#", async (asserts, found, reason, questions) => {
+    const order = all.map(({ witness }) => witness.by);
+    const search = ({ atLeast }) => found.find(({ witness }) => order.indexOf(witness.by) >= order.indexOf(atLeast));
+    const { tests, asked } = await judged({ after: test("t"), answers: { asserts, search } });
+    expect(tests[0].reason).toContain(reason);
+    expect(summaryOf(asked).slice(2, -1)).toEqual(["search changed", ...questions]);
+    for (const question of asked.slice(2, -1)) expect(question.test).toEqual({ file: FILE, key: "0 t" });
   });
 });
 
@@ -211,7 +229,7 @@ describe("a test that needs something new", () => {
     ["good", NEW, needing({ answers: { search: only("new") }, runs: { "put-back": { t: fails() } } })],
     ["good", NEW, needing({ code: { units: [] }, ...ofSource }, null)],
     ["good", "Fails with the changed code as it was: no", putBack(fails())],
-    ["good", /as it was/, putBack(crashes(), { asserts: true })],
+    ["good", /as it was/, putBack(crashes(), { asserts: "definite" })],
     [
       "good",
       /as it was/,
@@ -249,7 +267,7 @@ describe("a test of unchanged code", () => {
     answers,
     ...more,
   });
-  const asserting = { search: only("unguarded"), asserts: true };
+  const asserting = { search: only("unguarded"), asserts: "definite" };
 
   it.each([
     ["guard", beside(asserting)],
@@ -287,7 +305,7 @@ describe("a test that can have no witness", () => {
     onBase(MISSING, {
       after: test("t", "expect(A + B).toBe(1);"),
       code: { newNames: ["A", "B"] },
-      answers: { unmutable: names, asserts: true },
+      answers: { unmutable: names, asserts: "definite" },
       ...more,
     });
 
@@ -298,18 +316,18 @@ describe("a test that can have no witness", () => {
     [undefined, onChange(passes(), { after: "" })],
     [
       "the base could not be run: it was stopped",
-      { runs: { base: { file: { kind: "unknown", reason: "it was stopped" } } }, answers: { asserts: true } },
+      { runs: { base: { file: { kind: "unknown", reason: "it was stopped" } } }, answers: { asserts: "definite" } },
     ],
     [
       "the base could not be run: it was stopped",
-      { runs: { base: { t: null, file: { incomplete: "it was stopped" } } }, answers: { asserts: true } },
+      { runs: { base: { t: null, file: { incomplete: "it was stopped" } } }, answers: { asserts: "definite" } },
     ],
     [
       "a mutant had to be stopped, since it would have removed /a",
       onBase(MISSING, {
         answers: {
           search: ({ among }) => ({ tried: [], stoppedFrom: among === "changed" && "removed /a" }),
-          asserts: true,
+          asserts: "definite",
         },
       }),
     ],
@@ -317,7 +335,7 @@ describe("a test that can have no witness", () => {
     [undefined, unmutable(["A"])],
     [undefined, unmutable(["A", "B"], { runs: { base: {} } })],
     [undefined, unmutable(["A", "B"], { after: test("t") })],
-    ["it uses left-pad, whose version changed", { answers: { dependency: "left-pad", asserts: true } }],
+    ["it uses left-pad, whose version changed", { answers: { dependency: "left-pad", asserts: "definite" } }],
     [undefined, { answers: { dependency: "left-pad" } }],
   ])("is unjudged because %s, case %#", async (why, scenario) => {
     const { findings } = await judged({ after: test("t"), ...scenario });

@@ -13,6 +13,7 @@ import { judge } from "../../verdicts/check/index.ts";
 import { keyOf } from "../../verdicts/check/questions.ts";
 import type { Answer } from "../../verdicts/result.ts";
 import type { Session } from "../session.ts";
+import { answerAsserts } from "./assertions.ts";
 import type { Answerer, Context } from "./context.ts";
 import type { Checking } from "./index.ts";
 import { answerDependency, answerExcuse, answerUnmutable } from "./lookups.ts";
@@ -20,7 +21,7 @@ import { answerLostFaults } from "./lost-faults.ts";
 import { refuseInSourceTests } from "./refusals.ts";
 import { answerFlakes, answerRefutes, answerRepeats } from "./repeats.ts";
 import { answerRuns } from "./runs.ts";
-import { answerAsserts, answerSearches } from "./searches.ts";
+import { answerSearches } from "./searches.ts";
 import { Worlds } from "./worlds.ts";
 
 const ANSWERERS: { [Kind in keyof Questions]: Answerer<Kind> } = {

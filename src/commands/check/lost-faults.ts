@@ -1,49 +1,24 @@
 // Looks for mutants that an old test killed, and that no test of the change kills.
 import type { Mutant } from "../../engine/instrument.ts";
 import { prove } from "../../engine/prove.ts";
-import { interleave } from "../../support/collections.ts";
+import type { Killer } from "../../engine/trial-order.ts";
+import type { Outcome } from "../../runners/protocol.ts";
 import { Signal } from "../../support/signals.ts";
 import type { Fault, Question } from "../../verdicts/check/evidence.ts";
 import { diffOf } from "../../verdicts/mutation.ts";
+import { type Compared, mutantsAtStake } from "./at-stake.ts";
 import type { Answerer, Context } from "./context.ts";
-import { type RanTest, testIn } from "./outcomes.ts";
+import { covering, testIn } from "./outcomes.ts";
 import { placeOfMutant, Selection } from "./selection.ts";
 import { coverAllReaching, resultsOf, survivorsOf } from "./survivors.ts";
 import type { OpenWorld } from "./worlds.ts";
 
 type Asked = Question<"lostFault">;
 
-/** A test through a whole application reaches thousands. What it alone guards lies in the code that few others run. */
-const MAX_MUTANTS_AN_EDIT = 120;
-
 const isWhole = ({ mutation }: Mutant): number => Number(Boolean(mutation.empties));
 
-/** The mutants that are likeliest to show what each edit has cost, and the test files to try each on. */
-function mutantsAtStake(lost: ReadonlyMap<Asked, RanTest>, selection: Selection): Map<Mutant, Set<string>> {
-  const reachedBy = ([, test]: [Asked, RanTest]): { mutant: Mutant; file: string }[] => {
-    const own = selection.own(test);
-    // Of all that runs while a file loads, only what the test is about.
-    const shared = selection
-      .shared(test)
-      .filter((mutant) => selection.isNamedBy(test, mutant) || (own.length === 0 && mutant.mutation.empties));
-    return selection
-      .mostParticular([...own, ...shared], MAX_MUTANTS_AN_EDIT)
-      .map((mutant) => ({ mutant, file: test.plainRun.file }));
-  };
-  const atStake = new Map<Mutant, Set<string>>();
-  for (const tests of Map.groupBy(lost, ([{ edit }]) => edit).values()) {
-    const picks = [...Map.groupBy(interleave(tests.map(reachedBy)), ({ mutant }) => mutant)].slice(
-      0,
-      MAX_MUTANTS_AN_EDIT,
-    );
-    for (const [mutant, [first]] of picks)
-      atStake.getOrInsertComputed(mutant, () => new Set()).add(first?.file as string);
-  }
-  return atStake;
-}
-
 interface OldKill {
-  readonly question: Asked;
+  readonly by: Compared;
   /** As the old test's world has it. */
   readonly mutant: Mutant;
   readonly isHang: boolean;
@@ -51,15 +26,14 @@ interface OldKill {
 
 /** What the old tests seem to kill, by the mutant's id. Nothing here is confirmed yet. */
 async function oldKills(
-  old: OpenWorld,
-  lost: ReadonlyMap<Asked, RanTest>,
-  mutants: readonly Mutant[],
+  { coverage }: OpenWorld,
+  lost: readonly Compared[],
+  atStake: ReadonlyMap<Mutant, ReadonlySet<string>>,
 ): Promise<Map<string, OldKill>> {
-  const atStake = mutantsAtStake(lost, new Selection(old, mutants));
-  const outcomes = new Set([...lost.values()].map(({ outcome }) => outcome));
+  const outcomes = new Set(lost.map(({ old }) => old.outcome));
   const results = await resultsOf(
-    old.coverage.only((plainRun, index) => outcomes.has(plainRun.outcomes[index] as RanTest["outcome"])),
-    mutants.filter((mutant) => atStake.has(mutant)),
+    coverage.only((plainRun, index) => outcomes.has(plainRun.outcomes[index] as Outcome)),
+    [...atStake.keys()].sort((a, b) => a.site - b.site),
     {
       reachingTestsOnly: true,
       isImpatientWith: () => true,
@@ -67,12 +41,14 @@ async function oldKills(
     },
   );
   const kills = new Map<string, OldKill>();
-  for (const [mutant, result] of results) {
-    const [kill] = result.kills;
-    const [question] =
-      [...lost].find(([{ test }, { outcome }]) => test.file === kill?.test.file && outcome.name === kill.test.name) ??
-      [];
-    if (question) kills.set(mutant.id, { question, mutant, isHang: kill?.failure.cause === "hang" });
+  for (const [
+    mutant,
+    {
+      kills: [kill],
+    },
+  ] of results) {
+    const by = lost.find(({ old }) => old.plainRun.file === kill?.test.file && old.outcome.name === kill.test.name);
+    if (by) kills.set(mutant.id, { by, mutant, isHang: kill?.failure.cause === "hang" });
   }
   return kills;
 }
@@ -80,19 +56,26 @@ async function oldKills(
 /** Those of the kills that no test of the change makes. */
 async function missedByChange(
   kills: ReadonlyMap<string, OldKill>,
-  old: OpenWorld,
+  before: OpenWorld,
   context: Context,
 ): Promise<OldKill[]> {
   const { coverage, instrumenter } = await context.worlds.get("change");
   const killOf = ({ id }: Mutant): OldKill => kills.get(id) as OldKill;
   const quickly = { reachingTestsOnly: true, isImpatientWith: (mutant: Mutant) => killOf(mutant).isHang };
-  // The file that killed a mutant before nearly always does so again.
-  const isSameFile = (mutant: Mutant, file: string): boolean => file === killOf(mutant).question.test.file;
+  // What became of the test that killed a mutant nearly always does so too, or else a neighbour does.
+  const likelyKiller = (mutant: Mutant): Killer | undefined => {
+    const { successor } = killOf(mutant).by;
+    return successor && { plainRun: successor.plainRun, index: successor.outcome.index };
+  };
+  const isSameFile = (mutant: Mutant, file: string): boolean => {
+    const { old, successor } = killOf(mutant).by;
+    return file === (successor ?? old).plainRun.file;
+  };
   let left = instrumenter.mutants.filter(({ id }) => kills.has(id));
-  left = await survivorsOf(coverage, left, { ...quickly, admits: isSameFile });
+  left = await survivorsOf(coverage, left, { ...quickly, likelyKiller, admits: isSameFile });
   left = await survivorsOf(coverage, left, { ...quickly, admits: (mutant, file) => !isSameFile(mutant, file) });
   if (left.length === 0) return [];
-  old.coverage.world.stopWorkers();
+  before.coverage.world.stopWorkers();
   await coverAllReaching(context, coverage, left);
   return (await survivorsOf(coverage, left, {})).map(killOf);
 }
@@ -106,35 +89,41 @@ async function faultsOf(
     worlds,
     comparison: { code },
   } = context;
-  const [old, { instrumenter }] = [await worlds.get(name), await worlds.get("change")];
-  await old.coverage.cover(await old.coverage.world.runnable(questions.map(({ test }) => test.file)));
-  const lost = new Map(
-    questions.flatMap((question) => {
-      const test = testIn(old, question.test);
-      return test?.outcome.status === "pass" && !test.outcome.hits.includes(Signal.missing)
-        ? [[question, test] as const]
-        : [];
-    }),
+  const before = await covering(
+    await worlds.get(name),
+    questions.map(({ test }) => test),
   );
+  const after = await worlds.get("change");
+  const lost = questions.flatMap((question): Compared[] => {
+    const [old, successor] = [testIn(before, question.test), question.successor && testIn(after, question.successor)];
+    return old?.outcome.status === "pass" && !old.outcome.hits.includes(Signal.missing)
+      ? [{ question, old, successor }]
+      : [];
+  });
   // A fault of the base is still one to notice only where its code has stayed as it was.
   const isComparable = ({ source, mutation }: Mutant): boolean =>
-    !mutation.quiet && !(old.hasOldSource && code.unitAt(source.path, mutation));
-  const inChange = new Map(instrumenter.mutants.filter(isComparable).map((mutant) => [mutant.id, mutant]));
-  const comparable = old.instrumenter.mutants.filter(({ id }) => inChange.has(id));
-  const missed = await missedByChange(await oldKills(old, lost, comparable), old, context);
+    !mutation.quiet && !(before.hasOldSource && code.unitAt(source.path, mutation));
+  const inChange = new Map(after.instrumenter.mutants.filter(isComparable).map((mutant) => [mutant.id, mutant]));
+  const comparable = before.instrumenter.mutants.filter(({ id }) => inChange.has(id));
+  const atStake = mutantsAtStake(lost, new Selection(before, comparable), new Selection(after, [...inChange.values()]));
+  const missed = await missedByChange(await oldKills(before, lost, atStake), before, context);
 
   // An old test that failed at random, or was only slow, has noticed nothing.
-  const suspects = [...Map.groupBy(missed, ({ question }) => question)];
+  const suspects = [...Map.groupBy(missed, ({ by }) => by)];
   const proofs = await prove(
-    old.coverage,
-    suspects.map(([question, kills]) => {
-      const { plainRun, outcome } = lost.get(question) as RanTest;
+    before.coverage,
+    suspects.map(([{ old }, kills]) => {
       const smallFirst = kills.map(({ mutant }) => mutant).sort((a, b) => isWhole(a) - isWhole(b));
-      return { plainRun, index: outcome.index, mutants: smallFirst, worthOf: () => "certain" as const };
+      return {
+        plainRun: old.plainRun,
+        index: old.outcome.index,
+        mutants: smallFirst,
+        worthOf: () => "certain" as const,
+      };
     }),
   );
   return new Map(
-    suspects.flatMap(([question], i) => {
+    suspects.flatMap(([{ question }], i) => {
       const mutant = inChange.get(proofs[i]?.mutant?.id ?? "");
       return mutant ? [[question, { id: mutant.id, place: placeOfMutant(mutant), diff: diffOf(mutant) }]] : [];
     }),

@@ -62,23 +62,27 @@ function reachOf(hits: readonly number[], known: ReadonlyMap<number, SiteMeaning
   };
 }
 
-/** `reportsBody`: the test's body is known to report that it began, so a failure before that is a hook's. */
+export function reportsBody({ outcome, plainRun, written }: RanTest): boolean {
+  return Boolean(written?.hasBody) && [outcome, plainRun.shared].some(({ hits }) => hits.includes(Signal.body));
+}
+
+/** `isBodyKnown`: the test's body is known to report that it began, so a failure before that is a hook's. */
 export function failureIn(
   { coverage }: OpenWorld,
   { failure, hits }: Outcome,
-  reportsBody: boolean,
+  isBodyKnown: boolean,
 ): TestFailure | undefined {
   if (!failure) return undefined;
   const { cause, message, isEndless, isInHook, failsWhenEmpty, stackFiles, madeIn } = failure;
   const isSource = (path: string): boolean => !/^(test|support)$/.test(coverage.world.content.project.roleOf(path));
   // A process that was lost has reported nothing.
-  const isBeforeBody = reportsBody && /assertion|error/.test(cause) && !hits.includes(Signal.body);
+  const isBeforeBody = isBodyKnown && /assertion|error/.test(cause) && !hits.includes(Signal.body);
   return {
     // An error that the test makes by hand is its assertion.
     cause: madeIn && !isSource(madeIn) ? "assertion" : cause,
     message,
     isEndless: Boolean(isEndless),
-    isInHook: isInHook || isBeforeBody || (reportsBody && Boolean(failsWhenEmpty)),
+    isInHook: isInHook || isBeforeBody || (isBodyKnown && Boolean(failsWhenEmpty)),
     isFromSource: /error|exit/.test(cause) && (stackFiles?.some(isSource) ?? true),
     wasThrown: hits.includes(Signal.thrown),
     usedPlaceholder: hits.includes(Signal.missing),
@@ -105,6 +109,12 @@ export function testsIn({ instrumenter, tests }: OpenWorld, plainRun: PlainRun):
   if (!ranTests.has(plainRun))
     ranTests.set(plainRun, new Map([...byKey(outcomes)].map(([key, outcome]) => [key, tie(key, outcome)])));
   return ranTests.get(plainRun) as Map<string, RanTest>;
+}
+
+/** The world, once the files of these tests have run in it. */
+export async function covering(world: OpenWorld, tests: readonly TestId[]): Promise<OpenWorld> {
+  await world.coverage.cover(await world.coverage.world.runnable([...new Set(tests.map(({ file }) => file))]));
+  return world;
 }
 
 export function testIn(world: OpenWorld, { file, key }: TestId): RanTest | undefined {

@@ -6,6 +6,7 @@ import { passingIn } from "../../engine/reference.ts";
 import type { World } from "../../engine/world.ts";
 import { byKey } from "../../runners/identity.ts";
 import type { Question } from "../../verdicts/check/evidence.ts";
+import { isAtLeast } from "../../verdicts/check/witness.ts";
 import type { Answerer, Context } from "./context.ts";
 import { failureIn, type RanTest, testIn } from "./outcomes.ts";
 import { atLeastAssumed } from "./runs.ts";
@@ -123,7 +124,9 @@ export const answerRefutes: Answerer<"refutes"> = async (questions, { engine, wo
       if (!key) return outcomes.some((each) => each.failure && passingIn(plainRun).has(each.name));
       const [test, outcome] = [testIn(change, { file, key }), byKey(outcomes).get(key)];
       if (!test || !outcome || isUninstrumentedOnly(plainRun, test.outcome.index)) return false;
-      return mutant ? worthIn(world, test, outcome, mutant) === "certain" : Boolean(failureIn(world, outcome, false));
+      return mutant
+        ? isAtLeast(worthIn(world, test, outcome, mutant), "throw")
+        : Boolean(failureIn(world, outcome, false));
     };
     for (const question of asked.filter(isRefuted)) refuted.add(question);
   };

@@ -1,17 +1,16 @@
-// Looks for a mutant under which a test fails, and for an assertion that would fail it.
+// Looks for a mutant under which a test fails.
 import { proveByHand } from "../../engine/by-hand.ts";
 import { isUninstrumentedOnly } from "../../engine/coverage.ts";
 import type { Mutant } from "../../engine/instrument.ts";
 import { type Candidate, type Proof, prove } from "../../engine/prove.ts";
-import type { TestId } from "../../runners/identity.ts";
-import type { Outcome, Switch } from "../../runners/protocol.ts";
+import type { Outcome } from "../../runners/protocol.ts";
 import { Signal } from "../../support/signals.ts";
-import type { Pool, Question, Search, TestFailure } from "../../verdicts/check/evidence.ts";
+import type { Pool, Question, Search, TestFailure, Worth } from "../../verdicts/check/evidence.ts";
 import { newTestsIn } from "../../verdicts/check/index.ts";
 import { isElsewhere } from "../../verdicts/check/new-test.ts";
-import { worthUnderMutant } from "../../verdicts/check/witness.ts";
+import { isAtLeast, worthUnderMutant } from "../../verdicts/check/witness.ts";
 import type { Answerer, Context } from "./context.ts";
-import { failureIn, type RanTest, testIn } from "./outcomes.ts";
+import { covering, failureIn, type RanTest, reportsBody, testIn } from "./outcomes.ts";
 import { describeMutant, Selection } from "./selection.ts";
 import { proveUnguarded } from "./unguarded.ts";
 import type { OpenWorld } from "./worlds.ts";
@@ -20,27 +19,14 @@ type Asked = Question<"search">;
 
 const MUTANTS_TO_REPORT = 4;
 
-/** The mutants that each test has been tried on in vain. */
-const useless = new WeakMap<RanTest, Set<Mutant>>();
+/** For each test, what came of the mutants that it has been tried on. */
+const seenBy = new WeakMap<RanTest, Map<Mutant, Worth | undefined>>();
 
-const reportsBody = ({ outcome, plainRun, written }: RanTest): boolean =>
-  Boolean(written?.hasBody) && [outcome, plainRun.shared].some(({ hits }) => hits.includes(Signal.body));
-
-export function worthIn(
-  world: OpenWorld,
-  test: RanTest,
-  outcome: Outcome,
-  { mutation }: Mutant,
-): "certain" | "crash" | undefined {
+export function worthIn(world: OpenWorld, test: RanTest, outcome: Outcome, { mutation }: Mutant): Worth | undefined {
   const failure = failureIn(world, outcome, reportsBody(test));
   const wasThrown = failure?.wasThrown || mutation.operator === "rethrow";
   const usuallyThrows = [test.outcome, test.plainRun.shared].some(({ hits }) => hits.includes(Signal.thrown));
   return failure && worthUnderMutant({ ...failure, wasThrown }, usuallyThrows && mutation.operator !== "rethrow");
-}
-
-async function covering(world: OpenWorld, tests: readonly TestId[]): Promise<OpenWorld> {
-  await world.coverage.cover(await world.coverage.world.runnable([...new Set(tests.map(({ file }) => file))]));
-  return world;
 }
 
 async function search(among: Pool, questions: readonly Asked[], context: Context): Promise<[Asked, Search][]> {
@@ -67,22 +53,27 @@ async function search(among: Pool, questions: readonly Asked[], context: Context
     if (!test) return [];
     const isByHand = isUninstrumentedOnly(test.plainRun, test.outcome.index);
     const ordered = selection.inOrder(test, !isAnywhere);
+    const seen = seenBy.getOrInsertComputed(test, () => new Map());
+    const takesCrash = question.atLeast === "crash";
     const candidate: Candidate<Mutant> = {
       plainRun: test.plainRun,
       index: test.outcome.index,
       // On instrumented code, such a test may have failed before it came to the mutant.
       mutants: [...new Set([...ordered, ...(isByHand && !isAnywhere ? pool : [])])].filter(
-        (each) => !useless.get(test)?.has(each),
+        (each) => !seen.has(each) || isAtLeast(seen.get(each), question.atLeast),
       ),
       worthOf(outcome, mutant) {
         const worth = isByHand
           ? worthUnderMutant(outcome.failure as TestFailure, false)
           : worthIn(world, test, outcome, mutant);
-        return worth === "crash" && !question.takesCrash ? undefined : worth;
+        seen.set(mutant, worth);
+        if (!isAtLeast(worth, question.atLeast)) return undefined;
+        // An assertion that fails saves asking how good the test's assertions are.
+        return takesCrash && worth !== "assertion" ? "crash" : "certain";
       },
-      ownsRejections: ({ mutation }) => question.takesCrash && mutation.operator === "rethrow",
+      ownsRejections: ({ mutation }) => takesCrash && mutation.operator === "rethrow",
     };
-    return [{ question, test, candidate, isByHand, tried: ordered.slice(0, MUTANTS_TO_REPORT).map(({ id }) => id) }];
+    return [{ question, test, candidate, isByHand, ordered, seen }];
   });
   const switched = found.filter(({ isByHand }) => !isByHand);
   const inWorker = await (isElsewhere(among)
@@ -100,11 +91,12 @@ async function search(among: Pool, questions: readonly Asked[], context: Context
   for (const each of found) {
     const byHand = each.isByHand && !isElsewhere(among) && (await proveByHand(world.coverage, each.candidate));
     const proof: Proof<Mutant> = byHand || (inWorker[switched.indexOf(each)] ?? { useless: [] });
-    const { mutant, isCrash = false, isUnsteady, stoppedFrom } = proof;
-    useless.set(each.test, new Set([...(useless.get(each.test) ?? []), ...proof.useless]));
+    const { mutant, useless, isUnsteady, stoppedFrom } = proof;
+    for (const passed of useless) each.seen.getOrInsert(passed, undefined);
+    const tried = each.ordered.filter((one) => each.seen.get(one) !== "throw").slice(0, MUTANTS_TO_REPORT);
     answers.set(each.question, {
-      witness: mutant && { when: describeMutant(mutant), isCrash },
-      tried: each.tried,
+      witness: mutant && { when: describeMutant(mutant), by: each.seen.get(mutant) ?? "crash" },
+      tried: tried.map(({ id }) => id),
       isUnsteady,
       stoppedFrom,
     });
@@ -117,35 +109,4 @@ export const answerSearches: Answerer<"search"> = async (questions, context) => 
   for (const [among, asked] of Map.groupBy(questions, (question) => question.among))
     answers.push(...(await search(among, asked, context)));
   return answers;
-};
-
-export const answerAsserts: Answerer<"asserts"> = async (questions, { worlds }) => {
-  const world = await covering(
-    await worlds.withAssertionSites(),
-    questions.map(({ test }) => test),
-  );
-  const { assertions } = world.instrumenter;
-  const found = questions.flatMap((question) => {
-    const test = testIn(world, question.test);
-    if (test?.outcome.status !== "pass") return [];
-    const sites = [...new Set([...test.outcome.hits, ...test.plainRun.shared.hits])].filter((site) =>
-      assertions.has(site),
-    );
-    const candidate: Candidate<Switch> = {
-      plainRun: test.plainRun,
-      index: test.outcome.index,
-      mutants: sites.map((site) => ({ site, choice: 1 })),
-      worthOf(outcome, { site }) {
-        const { isInHook, cause } = failureIn(world, outcome, reportsBody(test)) as TestFailure;
-        return !isInHook && (cause === "assertion" || !assertions.get(site)?.isGuess) ? "certain" : undefined;
-      },
-    };
-    return [{ question, candidate }];
-  });
-  const proofs = await prove(
-    world.coverage,
-    found.map(({ candidate }) => candidate),
-  );
-  const asserting = new Set(found.filter((_, i) => proofs[i]?.mutant).map(({ question }) => question));
-  return questions.map((question) => [question, asserting.has(question)]);
 };

@@ -95,13 +95,14 @@ export function checkedValues(file: TextFile): CheckedValues {
   const finder = new AssertionFinder(parsed);
   const called = parsed.scripts
     .flatMap(({ program }) => finder.nodesIn(program))
-    .map((each) => ({ values: valuesOf(each, reader), isGuess: each.kind === "helper" }));
+    .map((each) => ({ node: each.node, values: valuesOf(each, reader), isGuess: each.kind === "helper" }));
   const written = nodes.flatMap((node) =>
     node.type === "IfStatement" && throwsAtOnce(node.consequent)
-      ? [{ values: checkedAmong([node.test], reader), isGuess: false }]
+      ? [{ node, values: checkedAmong([node.test], reader), isGuess: false }]
       : [],
   );
-  return [...called, ...written].map(({ values, isGuess }) => ({
+  return [...called, ...written].map(({ node, values, isGuess }) => ({
+    line: parsed.lines.lineAt(node.start),
     values: values.filter(({ type }) => type !== "SpreadElement").map(wrapperOf),
     isGuess,
   }));

@@ -61,6 +61,9 @@ const READER: ValueReader<Node> = {
     if (node.type === "comparison_operator") return { joins: "comparison", operands: node.children };
     if (/^((boolean|not)_operator|parenthesized_expression)$/.test(node.type))
       return { joins: "logic", operands: node.children };
+    // Asserting a tuple is the usual slip for a condition with a message.
+    if (node.type === "tuple" && node.parent?.type === "assert_statement")
+      return { joins: "logic", operands: node.children.filter(({ type }) => !type.includes("splat")) };
     const asksForKind =
       node.type === "call" && /^(bool|callable|isinstance)$/.test(field(node, "function")?.text ?? "");
     return asksForKind ? { joins: "logic", operands: argumentsOf(node).slice(0, 1) } : undefined;
@@ -92,9 +95,10 @@ function wrapperOf({ start, end }: Node): Wrapper {
 }
 
 export function checkedValues(file: TextFile): CheckedValues {
-  const { root, text } = parse(file);
+  const { root, text, lines } = parse(file);
   regroup(root, text);
-  return descendants(root)
-    .flatMap((node) => checkedBy(node) ?? [])
-    .map(({ values, isGuess }) => ({ values: values.map(wrapperOf), isGuess }));
+  return descendants(root).flatMap((node) => {
+    const checked = checkedBy(node);
+    return checked ? { ...checked, line: lines.lineAt(node.start), values: checked.values.map(wrapperOf) } : [];
+  });
 }

@@ -1,7 +1,7 @@
 import { openSync, readFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate } from "node:timers";
-import { Signal } from "../../support/signals.ts";
+import { Signal, StandIn } from "../../support/signals.ts";
 import type { Limits, Switch } from "../protocol.ts";
 
 // Tests may replace the clock.
@@ -117,12 +117,15 @@ export class Probe {
 
   /** The value that an assertion checks or, with its site on, an arbitrary one that can be called or awaited as well. */
   checked(site: number, value: unknown): unknown {
-    if (!this.hit(site)) return value;
+    const choice = this.hit(site);
+    if (!choice) return value;
+    const nothing = choice === StandIn.null ? null : undefined;
     // A truth value is already the outcome of some check.
     const otherThan = (real: unknown): unknown =>
       typeof real === "boolean" ? !real : typeof real === "function" ? arbitraryFunction : ARBITRARY;
+    const standIn = choice === StandIn.arbitrary ? otherThan : (): unknown => nothing;
     const promise = value as Partial<PromiseLike<unknown>> | undefined;
-    return typeof promise?.then === "function" ? promise.then(otherThan) : otherThan(value);
+    return typeof promise?.then === "function" ? promise.then(standIn) : standIn(value);
   }
 
   /** Stands in for something that this world does not have. */

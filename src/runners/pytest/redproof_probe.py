@@ -10,6 +10,7 @@ from typing import Any, Callable
 
 FUEL_PORTION = 10_000
 MISSING_SIGNAL = 2
+ARBITRARY_CHOICE = 1
 ARBITRARY = object()
 
 
@@ -95,9 +96,10 @@ class Probe:
         return burnt
 
     def checked(self, site: int, value: Any) -> Any:
-        """The value that an assertion checks or, with its site on, an arbitrary one that can be called as well."""
-        if not self.hit(site):
-            return value
+        """The value that an assertion checks or, with its site on, a stand-in: an arbitrary one, or None."""
+        choice = self.hit(site)
+        if choice != ARBITRARY_CHOICE:
+            return None if choice else value
         # A truth value is already the outcome of some check. NumPy has a type of its own for it.
         if type(value).__name__ in ("bool", "bool_"):
             return not value

@@ -147,7 +147,7 @@ export type Pool = "new" | "changed" | "source" | "unguarded" | "alone";
 
 export interface Search {
   readonly witness?: Witness | undefined;
-  /** The first mutants that the test was tried on. */
+  /** The first mutants that the test was tried on, of those that set off no `throw` in it. */
   readonly tried: readonly string[];
   /** It failed, and then did not, in identical trials. */
   readonly isUnsteady?: boolean | undefined;
@@ -158,8 +158,17 @@ export interface Search {
 export interface Witness {
   /** Completes "it fails when …". */
   readonly when: string;
-  readonly isCrash: boolean;
+  readonly by: Worth;
 }
+
+/** How a test fails under a mutant, from the way that says most to the one that says least. A `throw` is the source's own. */
+export type Worth = "assertion" | "throw" | "crash";
+
+/**
+ * The best of a test's assertions. A `definite` one rejects an arbitrary object, a `weak` one only nothing at all, and
+ * a `dead` one neither. A test has `none` if it spells out no check of a value that the code could have given.
+ */
+export type Strength = "definite" | "weak" | "dead" | "none";
 
 /** A mutant that an old test killed, and that no test of the change kills. */
 export interface Fault {
@@ -176,11 +185,20 @@ export interface Questions {
   repeats: { asks: { world: WorldName; test: TestId }; answer: boolean };
   /** Whether identical runs of the change, made the plain way, disagree on the test. */
   flakes: { asks: { test: TestId }; answer: boolean };
-  search: { asks: { test: TestId; among: Pool; takesCrash: boolean }; answer: Search };
-  /** Whether the test fails when one of its assertions is given an arbitrary object: that one is live and definite. */
-  asserts: { asks: { test: TestId }; answer: boolean };
-  /** Tests of one `edit` share a limit on the mutants that are tried. */
-  lostFault: { asks: { world: "old-tests" | "original"; test: TestId; edit: string }; answer: Fault | null };
+  search: { asks: { test: TestId; among: Pool; atLeast: Worth }; answer: Search };
+  /** What the test makes of other values in place of those that its assertions check. */
+  asserts: { asks: { test: TestId }; answer: Strength };
+  /** Tests of one `edit` share a limit on the mutants that are tried. It is lower for those that keep every assertion. */
+  lostFault: {
+    asks: {
+      world: "old-tests" | "original";
+      test: TestId;
+      successor: TestId | undefined;
+      edit: string;
+      keepsAssertions: boolean;
+    };
+    answer: Fault | null;
+  };
   /** Whether the plain way contradicts a worker, by failing the test in this world. Without a key, any test will do. */
   refutes: { asks: { world: "base" | "change"; file: string; key?: string; mutant?: string }; answer: boolean };
   /** The new names whose declarations hold no mutant. */

@@ -53,6 +53,12 @@ export function editBehind({ old: { id, written, file }, successor, rewritten }:
   return file.restsOn?.path ?? String(without(written.setup, now.setup));
 }
 
+/** Whether only inputs or set-up have changed. A support file may hold assertions that are not in sight here. */
+export function keepsAssertions({ old: { written, file }, successor }: Loss): boolean {
+  const lost = without(written?.assertions, successor?.written?.assertions, ({ fingerprint }) => fingerprint);
+  return Boolean(successor && !file.restsOn && lost.length === 0);
+}
+
 export interface LostTest {
   readonly file: string;
   readonly name: string;

@@ -6,7 +6,7 @@ import { finding } from "../rules.ts";
 import type { Reach, TestFailure, TestRun } from "./evidence.ts";
 import type { Facts } from "./first-runs.ts";
 import { filedTests } from "./lineage.ts";
-import { describeLoss, editBehind, type Loss, lossesOf, lostTestOf } from "./losses.ts";
+import { describeLoss, editBehind, keepsAssertions, type Loss, lossesOf, lostTestOf } from "./losses.ts";
 import { type Judged, judgeAgainstBase } from "./new-test.ts";
 import { ask, forAll } from "./questions.ts";
 import { namesOneOf, outcomeIn, type Test, unitsRunBy } from "./tests.ts";
@@ -63,7 +63,9 @@ function keepsItsChecks({ old, successor }: Loss): boolean {
 }
 
 function lostFault(facts: Facts, loss: Loss, world: "old-tests" | "original"): Finding | undefined {
-  const fault = ask(facts.evidence, "lostFault", { world, test: loss.old.id, edit: editBehind(loss) });
+  const [test, successor] = [loss.old.id, loss.successor?.id];
+  const details = { world, test, successor, edit: editBehind(loss), keepsAssertions: keepsAssertions(loss) };
+  const fault = ask(facts.evidence, "lostFault", details);
   if (!fault) return undefined;
   const { id, diff, place } = fault;
   const described = describeLoss(facts, lostTestOf(loss), `no test notices this fault at ${place} any more.`);

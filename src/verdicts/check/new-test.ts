@@ -44,8 +44,9 @@ function byMutant(
   const ifGood =
     onBase(facts, test).status === "fail" ? `Crashes on ${baseName}, and` : "Needs something that is new, and";
   const start = verdict === "good" ? ifGood : `Does not fail on ${baseName}, but`;
+  const how = search.witness.by === "throw" ? "meets an error that the source throws" : "fails";
   const end = isElsewhere(among) ? ", which no older test notices" : "";
-  return { verdict, among, reason: `${start} fails when ${search.witness.when}${end}.` };
+  return { verdict, among, reason: `${start} ${how} when ${search.witness.when}${end}.` };
 }
 
 /** For a test that the base cannot run. It is good if it guards the new code, or tells a changed function from the old. */

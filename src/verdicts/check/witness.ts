@@ -1,6 +1,6 @@
 // A witness is a version of the program on which a test fails for a reason of its own.
 import type { TestRow } from "../result.ts";
-import type { Pool, Search, TestFailure, TestRun, WorldName } from "./evidence.ts";
+import type { Pool, Search, TestFailure, TestRun, WorldName, Worth } from "./evidence.ts";
 import type { Facts } from "./first-runs.ts";
 import { ask } from "./questions.ts";
 import { namesOneOf, outcomeIn, type Test } from "./tests.ts";
@@ -10,25 +10,35 @@ const BUILT_IN_ERROR = /^(Type|Reference|Attribute|Name|UnboundLocal|Key|Index)E
 const UNKNOWN_KEYWORD = /got an unexpected keyword argument '([^']+)/;
 const READS_TEXT = ["readFile", "readFileSync", "read_text", "open"];
 
-/** What a failure under a mutant is worth: it is `certain` to count, or a `crash` counts if the test asserts. */
-export function worthUnderMutant(failure: TestFailure, usuallyThrows: boolean): "certain" | "crash" | undefined {
+/** What a failure under a mutant is worth, if anything. */
+export function worthUnderMutant(failure: TestFailure, usuallyThrows: boolean): Worth | undefined {
   // An endless loop stops any test, even one that swallows every failure.
   if (failure.isInHook || failure.isEndless) return undefined;
+  if (failure.cause === "assertion") return "assertion";
   // Source that throws and catches in every run may since have crashed elsewhere.
   const isThrow = failure.wasThrown && failure.isFromSource && !(usuallyThrows && BUILT_IN_ERROR.test(failure.message));
-  return failure.cause === "assertion" || isThrow ? "certain" : "crash";
+  return isThrow ? "throw" : "crash";
 }
 
 /** Whether the test has an assertion that is live and definite. */
 export function asserts({ evidence }: Facts, { id }: Test): boolean {
-  return ask(evidence, "asserts", { test: id });
+  return ask(evidence, "asserts", { test: id }) === "definite";
+}
+
+/** A "does not throw" test needs no assertion. One whose checks are all dead was meant to be more than that, and is not. */
+const LEAST_THAT_COUNTS = { definite: "crash", weak: "throw", none: "throw", dead: "assertion" } as const;
+
+export function isAtLeast(worth: Worth | undefined, least: Worth): boolean {
+  return worth === "assertion" || worth === least || (worth === "throw" && least === "crash");
 }
 
 /** Looks for a mutant under which the test fails in a way that counts. */
-export function searchAmong(facts: Facts, test: Test, among: Pool): Search {
-  const search = (takesCrash: boolean): Search => ask(facts.evidence, "search", { test: test.id, among, takesCrash });
-  const first = search(true);
-  return first.witness?.isCrash && !asserts(facts, test) ? search(false) : first;
+export function searchAmong({ evidence }: Facts, { id }: Test, among: Pool): Search {
+  const search = (atLeast: Worth): Search => ask(evidence, "search", { test: id, among, atLeast });
+  const first = search("crash");
+  if (!first.witness || first.witness.by === "assertion") return first;
+  const least = LEAST_THAT_COUNTS[ask(evidence, "asserts", { test: id })];
+  return isAtLeast(first.witness.by, least) ? first : search(least);
 }
 
 /** The new names that the test spells out. */
