@@ -75,6 +75,7 @@ class Dependents {
   }
 
   async of(path: string): Promise<string[]> {
+    if (this.#before.isOfTestCommand(path)) return this.#testsUnder(this.#before.manifestDirOf(path));
     if (isSetting(path)) {
       const [old, now] = [this.#before, this.#after].map((project) => JSON.stringify(settingsIn(project, path)));
       const isOwn = (test: string): boolean => test.endsWith(".py") === /\.(ini|cfg)$|^py|\/py/.test(path);

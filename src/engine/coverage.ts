@@ -6,6 +6,7 @@ import type { Cleanliness } from "./cleanliness.ts";
 import { type Usual, usualOf } from "./limits.ts";
 import { record } from "./record.ts";
 import { Reference } from "./reference.ts";
+import { watchForSpareCores } from "./throttle.ts";
 import type { Workspace } from "./workspace.ts";
 import type { World } from "./world.ts";
 
@@ -78,10 +79,11 @@ export class Coverage {
       engine.options.onProgress?.("Running test files", ++done, pending.length);
       return plainRun;
     };
+    const wasSpare = watchForSpareCores();
     const plainRuns = await this.world.each(pending, recordOne, maxWorkspaces);
     for (const plainRun of plainRuns) this.#add(plainRun);
     const wallMs = sum(plainRuns, (plainRun) => sum(plainRun.outcomes, ({ ms }) => ms));
-    if (wallMs > 1000) engine.fitJobsTo(sum(plainRuns, ({ cpuMs }) => cpuMs) / wallMs);
+    if (wallMs > 1000 && wasSpare()) engine.fitJobsTo(sum(plainRuns, ({ cpuMs }) => cpuMs) / wallMs);
   }
 
   async #record(workspace: Workspace, file: string): Promise<PlainRun> {

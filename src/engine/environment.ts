@@ -102,5 +102,7 @@ export function snapshotEnvironment(base: string, checkout: string, snapshot: st
   }
   for (const name of Object.keys(env)) if (/^XDG_\w+_HOME$/.test(name)) delete env[name];
   if (existsSync(join(checkout, "pnpm-lock.yaml"))) Object.assign(env, NO_PNPM_DOWNLOAD);
+  // Under npm the user's own cache is named in the environment, and each run of npm would thin out the logs in it.
+  env.npm_config_logs_dir = join(home, ".npm", "_logs");
   return { ...env, ...NO_INSTALLING, HOME: home, USERPROFILE: home, TMPDIR: tmp, TMP: tmp, TEMP: tmp };
 }

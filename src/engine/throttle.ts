@@ -1,3 +1,15 @@
+import { cpus } from "node:os";
+import { sum } from "../support/collections.ts";
+
+const SPARE_SHARE = 0.15;
+
+/** Gives a function that tells whether the cores have had time to spare since. On a busy machine all tests seem to sleep. */
+export function watchForSpareCores(): () => boolean {
+  const idleMs = (): number => sum(cpus(), ({ times }) => times.idle) / cpus().length;
+  const [start, idleAtStart] = [performance.now(), idleMs()];
+  return () => idleMs() - idleAtStart > SPARE_SHARE * (performance.now() - start);
+}
+
 /** Lets a limited number of trials run at once. */
 export class Throttle {
   #limit: number;

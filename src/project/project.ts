@@ -11,7 +11,7 @@ import { CONFIG_PATH, type Config, loadConfig } from "./config.ts";
 import { Files } from "./files.ts";
 import { readManifest } from "./manifest.ts";
 import { conventionalRole, isNamedAsTest, type Role } from "./roles.ts";
-import type { Suite } from "./suite.ts";
+import { filesOfCommand, type Suite } from "./suite.ts";
 import { findTests } from "./suites.ts";
 import type { TestCommand } from "./test-commands.ts";
 import { type LeftOut, sourcesOf } from "./test-scripts.ts";
@@ -111,6 +111,13 @@ export class Project {
     return this.#isTest?.(path) ?? true;
   }
 
+  readonly #commandFiles = once(() => new Set(this.suites().flatMap(filesOfCommand)));
+
+  /** Whether the file is a part of a test command, and so can decide which tests run. */
+  isOfTestCommand(path: string): boolean {
+    return this.#commandFiles().has(path);
+  }
+
   roleOf(path: string): Role {
     return this.#roles.getOrInsertComputed(path, () => {
       const isCode = languageNameOf(path) !== undefined;
@@ -121,6 +128,7 @@ export class Project {
         holdsSource: (folder) => this.#sourceFolders.getOrInsertComputed(folder, () => this.#holdsSource(folder)),
         extends: (runnerPackage) => this.#extends(path, runnerPackage),
       });
+      if (role !== "prose" && this.isOfTestCommand(path)) return "support";
       if (role === "test" || role === "support" || !isCode) return role;
       const isServed = this.#isSource?.(path) ?? true;
       const isNamed = this.config.sourceGlobs?.some((glob) => !glob.startsWith("!"));

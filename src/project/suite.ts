@@ -1,4 +1,5 @@
-import { join } from "node:path";
+import { join, posix } from "node:path";
+import { locateThroughLauncher } from "../runners/launcher/index.ts";
 import { type Installation, type Invocation, RUNNER_NAMES, type Runner } from "../runners/runner.ts";
 import type { Command, Script } from "../scripts/script.ts";
 import { UserError } from "../support/errors.ts";
@@ -42,10 +43,17 @@ export function placeOf({ dir }: Pick<Suite, "dir">): string {
   return dir || "the repository root";
 }
 
+/** The paths at which a suite's command may go on in a file of its own: in a shell script, or in a launcher. */
+export function filesOfCommand({ dir, script, command, invocation }: Suite): string[] {
+  const launcher = invocation.isLauncher ? [posix.join(dir, command.dir, invocation.program)] : [];
+  return [...launcher, ...script.commands.map(({ origin }) => posix.join(dir, origin))];
+}
+
 /** The project's own copy of a suite's runner. */
 export function locate(suite: Suite, repository: string, python: string | undefined): Installation {
   const { dir, command, runner, invocation, unserved } = suite;
-  if (!unserved) return runner.locate({ repository, dir: join(repository, dir, command.dir), invocation, python });
+  const place = { repository, dir: join(repository, dir, command.dir), invocation, python };
+  if (!unserved) return invocation.isLauncher ? locateThroughLauncher(runner, place) : runner.locate(place);
   throw new UserError(unserved, {
     remedy: `If the tests run under one of ${RUNNER_NAMES.join(", ")}, give the command that starts it, with every wrapper and variable that it needs, as "command" in .redproof/config.json.`,
   });

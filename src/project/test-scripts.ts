@@ -1,6 +1,7 @@
 // Which scripts of each package are its test command, and how the root's command leads to them.
 import { posix } from "node:path";
 import { RUNNERS } from "../runners/index.ts";
+import { launcherIn } from "../runners/launcher/index.ts";
 import type { Invocation, Runner, RunnerName } from "../runners/runner.ts";
 import { lifecycleOf, type Sources } from "../scripts/calls.ts";
 import { handoverIn } from "../scripts/handover.ts";
@@ -47,7 +48,10 @@ export function runnerOf(command: Command): { runner: Runner; invocation: Invoca
     return invocation ? [{ runner, invocation }] : [];
   });
   // A runner's name can also be among another's arguments.
-  return found.sort((a, b) => a.invocation.at - b.invocation.at)[0];
+  if (found.length > 0) return found.sort((a, b) => a.invocation.at - b.invocation.at)[0];
+  const launcher = launcherIn(command.words, command.read);
+  const runner = RUNNERS.find(({ name }) => name === launcher?.name);
+  return launcher && runner && { runner, invocation: launcher.invocation };
 }
 
 export function sourcesOf(files: Files, dir: string): Sources {

@@ -39,6 +39,8 @@ export interface Invocation {
   readonly nodeArgs: readonly string[];
   readonly program: string;
   readonly args: readonly string[];
+  /** The program is a script of the project's own, which starts the runner. */
+  readonly isLauncher?: boolean;
 }
 
 /** Where a suite runs in the user's checkout. */

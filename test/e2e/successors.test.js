@@ -139,3 +139,26 @@ it.each([
   const base = { ...TESTED, "test/b.test.js": s.file(use("clamp"), small()), ...manifest() };
   repoWith("node-test", { base, change: { "src/math.js": CLAMP_BUGGY, ...manifest(edited) } }).expect(CHECK, expected);
 });
+
+it.each([
+  ["a shell script", "node-test", "sh scripts/test.sh", (files) => `node --test ${files}\n`],
+  [
+    "a launcher",
+    "mocha",
+    "node scripts/test.cjs",
+    (files) => `require("child_process").execSync("mocha ${files}", { stdio: "inherit" });\n`,
+  ],
+])("%s that the test script calls leaves a test file out", (_, runner, test, script) => {
+  const { spell } = RUNNERS[runner];
+  const testOf = (name, call, value) => spell.file(use("clamp"), spell.it(name, spell.eq(call, value)));
+  const path = test.split(" ")[1];
+  const base = {
+    "package.json": JSON.stringify({ ...spell.manifest, scripts: { test } }),
+    [path]: script("test/a.test.js test/b.test.js"),
+    "src/math.js": CLAMP,
+    "test/a.test.js": testOf("caps", "clamp(9, 5)", "5"),
+    "test/b.test.js": testOf("keeps", "clamp(2, 5)", "2"),
+  };
+  const change = { "src/math.js": CLAMP_BUGGY, [path]: script("test/b.test.js") };
+  repoWith(runner, { base, change }).expect(CHECK, DROPPED);
+});

@@ -79,6 +79,27 @@ export const SET_UPS = {
     refused: /runs "node launch.cjs", in which redproof finds no test runner/,
     isQuick: true,
   },
+  ...Object.fromEntries(
+    Object.entries({
+      vitest:
+        'spawnSync(process.execPath, ["node_modules/vitest/vitest.mjs", "run", ...process.argv.slice(2)], options)',
+      jest: "spawnSync(`jest ${process.argv[2]}`, { ...options, shell: true })",
+      mocha: 'spawnSync("npx", ["mocha", process.argv[2]], options)',
+    }).map(([runner, start]) => [
+      `a launcher that starts ${runner}`,
+      {
+        runner,
+        test: "node scripts/run-tests.cjs test/add.test.js",
+        files: {
+          "scripts/run-tests.cjs": `const options = { stdio: "inherit", env: { ...process.env, STAGE: "on" } };
+process.exit(require("node:child_process").${start}.status);`,
+          "test/live.test.js": 'throw new Error("the launcher leaves this file out");',
+        },
+        head: NEEDS_STAGE,
+        isQuick: runner === "vitest",
+      },
+    ]),
+  ),
   "output through a pipe": { runner: "node-test", test: "bash -c 'set -o pipefail; node --test | cat'" },
   "run-s with a type check": {
     runner: "vitest",

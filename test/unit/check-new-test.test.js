@@ -204,6 +204,7 @@ describe("a failure under a mutant", () => {
     ["definite", [THROW], "throws when it refuses", ["asserts"]],
     ["weak", all, "throws when it refuses", ["asserts", "search changed throw"]],
     ["none", all, "but meets an error that the source throws when", ["asserts", "search changed throw"]],
+    ["unknown", all, "throws when it refuses", ["asserts", "search changed throw"]],
     ["none", [THROW], "throws when it refuses", ["asserts"]],
     ["none", [CRASH], "runs none", ["asserts", "search changed throw", "dependency"]],
     ["dead", all, "fails when it is emptied", ["asserts", "search changed assertion"]],
@@ -336,6 +337,10 @@ describe("a test that can have no witness", () => {
     [undefined, unmutable(["A", "B"], { runs: { base: {} } })],
     [undefined, unmutable(["A", "B"], { after: test("t") })],
     ["it uses left-pad, whose version changed", { answers: { dependency: "left-pad", asserts: "definite" } }],
+    [
+      "it uses left-pad, whose version changed",
+      { answers: { dependency: "left-pad", asserts: ({ test: id }) => id && "unknown" } },
+    ],
     [undefined, { answers: { dependency: "left-pad" } }],
   ])("is unjudged because %s, case %#", async (why, scenario) => {
     const { findings } = await judged({ after: test("t"), ...scenario });

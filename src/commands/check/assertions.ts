@@ -1,5 +1,5 @@
 // Gives a test's assertions other values to check, and sees whether the test objects.
-import { prove } from "../../engine/prove.ts";
+import { type Proof, prove } from "../../engine/prove.ts";
 import type { Outcome, Switch } from "../../runners/protocol.ts";
 import { StandIn } from "../../support/signals.ts";
 import type { Strength, TestFailure } from "../../verdicts/check/evidence.ts";
@@ -7,8 +7,12 @@ import type { Answerer } from "./context.ts";
 import { covering, failureIn, type RanTest, reportsBody, testIn } from "./outcomes.ts";
 import type { OpenWorld } from "./worlds.ts";
 
-/** Those of the tests that fail when some assertion that they run gets one of these stand-ins. */
-async function objecting(world: OpenWorld, tests: readonly RanTest[], choices: readonly number[]): Promise<RanTest[]> {
+/** For each test, a stand-in that fails it when some assertion that it runs gets that one. */
+async function objections(
+  world: OpenWorld,
+  tests: readonly RanTest[],
+  choices: readonly number[],
+): Promise<Map<RanTest, Proof<Switch>>> {
   const { assertions } = world.instrumenter;
   const proofs = await prove(
     world.coverage,
@@ -24,7 +28,7 @@ async function objecting(world: OpenWorld, tests: readonly RanTest[], choices: r
       },
     })),
   );
-  return tests.filter((_, i) => proofs[i]?.mutant);
+  return new Map(tests.map((test, i) => [test, proofs[i] as Proof<Switch>]));
 }
 
 export const answerAsserts: Answerer<"asserts"> = async (questions, { worlds }) => {
@@ -39,12 +43,14 @@ export const answerAsserts: Answerer<"asserts"> = async (questions, { worlds }) 
   const checksAValue = ({ written, plainRun }: RanTest): boolean =>
     Boolean(written?.assertions.some(({ line }) => checksOfValues.has(`${plainRun.file}:${line}`)));
 
-  const definite = await objecting(world, passing, [StandIn.arbitrary]);
-  const doubtful = passing.filter((test) => !definite.includes(test) && checksAValue(test));
-  const weak = await objecting(world, doubtful, [StandIn.null, StandIn.undefined]);
-  const strengths = new Map<RanTest | undefined, Strength>([
-    ...doubtful.map((test) => [test, weak.includes(test) ? "weak" : "dead"] as const),
-    ...definite.map((test) => [test, "definite"] as const),
-  ]);
-  return questions.map((question) => [question, strengths.get(testIn(world, question.test)) ?? "none"]);
+  const toArbitrary = await objections(world, passing, [StandIn.arbitrary]);
+  const doubtful = passing.filter((test) => !toArbitrary.get(test)?.mutant && checksAValue(test));
+  const toNothing = await objections(world, doubtful, [StandIn.null, StandIn.undefined]);
+  const strengthOf = (test: RanTest | undefined): Strength => {
+    const [first, second] = [test && toArbitrary.get(test), test && toNothing.get(test)];
+    if (first?.mutant) return "definite";
+    if (first?.stoppedFrom) return "unknown";
+    return !second ? "none" : second.mutant || second.stoppedFrom ? "weak" : "dead";
+  };
+  return questions.map((question) => [question, strengthOf(testIn(world, question.test))]);
 };

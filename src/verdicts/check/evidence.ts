@@ -167,8 +167,9 @@ export type Worth = "assertion" | "throw" | "crash";
 /**
  * The best of a test's assertions. A `definite` one rejects an arbitrary object, a `weak` one only nothing at all, and
  * a `dead` one neither. A test has `none` if it spells out no check of a value that the code could have given.
+ * It is `unknown` where a trial had to be stopped.
  */
-export type Strength = "definite" | "weak" | "dead" | "none";
+export type Strength = "definite" | "weak" | "dead" | "none" | "unknown";
 
 /** A mutant that an old test killed, and that no test of the change kills. */
 export interface Fault {

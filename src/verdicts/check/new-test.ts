@@ -127,7 +127,7 @@ function whyNoneCanExist(facts: Facts, { test, base, searches }: Judged): string
     (stoppedFrom && `a mutant had to be stopped, since it would have ${stoppedFrom}`) ||
     (isUnmutable && `it needs ${someOf(names)}, which is new and holds nothing to mutate`) ||
     (dependency && `it uses ${dependency}, whose version changed`);
-  return reason && asserts(facts, test) ? reason : undefined;
+  return reason && /definite|unknown/.test(ask(evidence, "asserts", { test: test.id })) ? reason : undefined;
 }
 
 function whyVacuous({ evidence, changedCode }: Facts, test: Test, base: OnBase): string {

@@ -26,7 +26,13 @@ export function asserts({ evidence }: Facts, { id }: Test): boolean {
 }
 
 /** A "does not throw" test needs no assertion. One whose checks are all dead was meant to be more than that, and is not. */
-const LEAST_THAT_COUNTS = { definite: "crash", weak: "throw", none: "throw", dead: "assertion" } as const;
+const LEAST_THAT_COUNTS = {
+  definite: "crash",
+  weak: "throw",
+  none: "throw",
+  unknown: "throw",
+  dead: "assertion",
+} as const;
 
 export function isAtLeast(worth: Worth | undefined, least: Worth): boolean {
   return worth === "assertion" || worth === least || (worth === "throw" && least === "crash");
