@@ -95,6 +95,9 @@ async function plantCopies(clone, { file, line }) {
     // Where the bug was a crash, a copy with no assertion still guards against it.
     if (rows.some(({ base, verdict }) => base === "fail" && verdict === "good"))
       console.log(`not useless: ${kind} in ${clone.cwd} ${clone.commit}: ${rows[0].reason}`);
+    // So does one that asserts nothing, where a mutant makes the source refuse its input.
+    else if (kind === "asserts_nothing" && rows.some(({ reason }) => reason.includes("that the source throws")))
+      console.log(`does not throw: ${kind} in ${clone.cwd} ${clone.commit}: ${rows[0].reason}`);
     else if (rows.length > 0)
       count(
         kind,

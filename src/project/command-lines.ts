@@ -54,7 +54,7 @@ function withVariables({ env = {}, searchPaths = {} }: Launch): string {
   const settings = pairs.map(
     ([name, value]) => `${name}=${quote(value)}${name in searchPaths ? `\${${name}:+:$${name}}` : ""}`,
   );
-  return `sh -c ${quote(`export ${settings.join(" ")}; exec "$@"`)} sh `;
+  return `${asProgram(`export ${settings.join(" ")}; exec "$@"`)} sh `;
 }
 
 /** A suite's command with `launch` in the runner's place. Words that the script has are spelled as it spells them. */

@@ -1,7 +1,7 @@
 // Commands that only run other scripts, and so can be read through.
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import { IS_POSIX, quote } from "./shell.ts";
+import { asProgram, IS_POSIX } from "./shell.ts";
 
 export interface Sources {
   /** The `scripts` of package.json. */
@@ -83,7 +83,7 @@ function byShell(words: readonly string[], spelled: readonly string[], sources: 
   if (isShell && /^-\w*c$/.test(first) && second !== undefined)
     return {
       callees: [{ text: second }],
-      asProgram: (line) => [program, first, quote(line), ...spelled.slice(3)].join(" "),
+      asProgram: (line) => [asProgram(line, `${program} ${first}`), ...spelled.slice(3)].join(" "),
     };
 
   const path = isShell ? first : program;
@@ -93,7 +93,7 @@ function byShell(words: readonly string[], spelled: readonly string[], sources: 
   return {
     callees: [{ name: path, text: text.replace(/\$\{?BASH_SOURCE(?:\[0\])?(?:\}|\b)/g, () => "$0") }],
     // What follows the text becomes $0 and its arguments.
-    asProgram: (line) => [shell, "-c", quote(line), ...spelled.slice(Number(isShell))].join(" "),
+    asProgram: (line) => [asProgram(line, `${shell} -c`), ...spelled.slice(Number(isShell))].join(" "),
   };
 }
 

@@ -29,6 +29,13 @@ const UNTESTED = {
  */
 export const SET_UPS = {
   "cross-env": { runner: "jest", tools: true, test: "cross-env STAGE=on jest", head: NEEDS_STAGE },
+  "cross-env around a script that has quotes": {
+    runner: "mocha",
+    tools: true,
+    scripts: { test: "cross-env STAGE=on npm run unit", unit: "WORDS='a b\\\\' mocha 'test/*.js'" },
+    head: `${NEEDS_STAGE} if (!/^a b\\W{2}$/.test(process.env.WORDS)) throw new Error("a quote was lost");`,
+    isQuick: true,
+  },
   "dotenv around another script": {
     runner: "mocha",
     tools: true,
