@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, it } from "vitest";
-import { instrument } from "../support/instrument.js";
+import { instrument, replacementsIn } from "../support/instrument.js";
 
 const template =
   (...forms) =>
@@ -126,4 +126,12 @@ it("instrumented JavaScript behaves as the original, and with a mutant on as the
     }
   });
   await fc.assert(property, { seed: 1, numRuns: 200 });
+});
+
+it.each([
+  ["(a.x as number)--;", "(a.x as number)++"],
+  ["++(<number>a.x);", "--(<number>a.x)"],
+  ["(a.x satisfies number) += a.y;", "(a.x satisfies number) -= a.y"],
+])("keeps the brackets around a cast in %s", async (text, replacement) => {
+  expect(await replacementsIn("a.ts", text)).toEqual([replacement]);
 });

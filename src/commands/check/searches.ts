@@ -48,6 +48,12 @@ async function search(among: Pool, questions: readonly Asked[], context: Context
   const pool = world.instrumenter.mutants.filter(isInPool);
   const selection = new Selection(world, pool);
 
+  // On instrumented code, such a test may have failed before it came to the mutant.
+  const forRealEdits = (test: RanTest, ordered: readonly Mutant[]): Mutant[] => {
+    const named = pool.filter((mutant) => mutant.mutation.empties && selection.isNamedBy(test, mutant));
+    return [...new Set([...named, ...ordered, ...(isAnywhere ? [] : pool)])];
+  };
+
   const found = questions.flatMap((question) => {
     const test = testIn(world, question.test);
     if (!test) return [];
@@ -58,8 +64,7 @@ async function search(among: Pool, questions: readonly Asked[], context: Context
     const candidate: Candidate<Mutant> = {
       plainRun: test.plainRun,
       index: test.outcome.index,
-      // On instrumented code, such a test may have failed before it came to the mutant.
-      mutants: [...new Set([...ordered, ...(isByHand && !isAnywhere ? pool : [])])].filter(
+      mutants: (isByHand ? forRealEdits(test, ordered) : ordered).filter(
         (each) => !seen.has(each) || isAtLeast(seen.get(each), question.atLeast),
       ),
       worthOf(outcome, mutant) {

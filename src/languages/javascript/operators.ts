@@ -52,12 +52,18 @@ function isText(node: Node): boolean {
   return node.type === "TemplateLiteral" || (node.type === "Literal" && typeof node.value === "string");
 }
 
+/** What is assigned to. The syntax tree leaves out the brackets of `(a as number)++`. */
+function targetText(target: Node, textOf: Place["textOf"]): string {
+  return /^TS(As|Satisfies|TypeAssertion)/.test(target.type) ? `(${textOf(target)})` : textOf(target);
+}
+
 /** `left operator right`, with brackets where the new operator would bind the operands differently. */
 function joined({ node, textOf }: Place, operator: string | undefined): string[] {
   if (!operator || !("left" in node && "right" in node && "operator" in node)) return [];
   const rebinds = node.type !== "AssignmentExpression" && /^(&&?|\|\|?|\?\?|\^)$/.test(node.operator);
   const operand = (side: Node): string => (rebinds && side.type === node.type ? `(${textOf(side)})` : textOf(side));
-  return [`${operand(node.left)} ${operator} ${operand(node.right)}`];
+  const left = node.type === "AssignmentExpression" ? targetText(node.left, textOf) : operand(node.left);
+  return [`${left} ${operator} ${operand(node.right)}`];
 }
 
 function binary(swaps: Map<string, string>): Operator {
@@ -158,7 +164,8 @@ export const OPERATORS: Readonly<Record<string, Operator>> = {
   update({ node, textOf }) {
     if (node.type !== "UpdateExpression") return [];
     const swap = node.operator === "++" ? "--" : "++";
-    return [node.prefix ? swap + textOf(node.argument) : textOf(node.argument) + swap];
+    const target = targetText(node.argument, textOf);
+    return [node.prefix ? swap + target : target + swap];
   },
   boolean: ({ node }) => (node.type === "Literal" && typeof node.value === "boolean" ? [String(!node.value)] : []),
   number: ({ node }) => (node.type === "Literal" && typeof node.value === "number" ? [String(node.value + 1)] : []),
