@@ -91,6 +91,8 @@ describe("a test by itself", () => {
 
 it.each([
   [{ kind: "repeats", world: "base" }, onBase(fails())],
+  [{ kind: "asserts" }, onBase(crashes())],
+  [{ kind: "search", among: "changed", atLeast: "crash" }, {}],
   [{ kind: "flakes" }, { answers: { search: { tried: [], isUnsteady: true } } }],
 ])("asks %j of the test itself", async (question, scenario) => {
   const { asked } = await judged({ after: test("t"), ...scenario });
