@@ -18,17 +18,16 @@ export interface CommandLine {
 }
 
 /** Whether tests may need what it does: it runs no tests, and is no linter. */
-function isStep(command: Command): boolean {
-  return !runnerOf(command) && !isChecker(command) && !otherRunnerOf(command) && !handoverIn(command);
+function isStep(command: Command, script: Script): boolean {
+  return !runnerOf(command, script) && !isChecker(command) && !otherRunnerOf(command) && !handoverIn(command);
 }
 
 /** The steps before the script's last runner, and those after it. */
-function stepsOf({ commands }: Script): { before: Command[]; after: Command[] } {
-  const last = commands.findLastIndex((command) => runnerOf(command) || handoverIn(command));
-  return {
-    before: commands.slice(0, Math.max(0, last)).filter(isStep),
-    after: commands.slice(last + 1).filter(isStep),
-  };
+function stepsOf(script: Script): { before: Command[]; after: Command[] } {
+  const { commands } = script;
+  const last = commands.findLastIndex((command) => runnerOf(command, script) || handoverIn(command));
+  const steps = (part: Command[]): Command[] => part.filter((command) => isStep(command, script));
+  return { before: steps(commands.slice(0, Math.max(0, last))), after: steps(commands.slice(last + 1)) };
 }
 
 /** The line inside the wrappers and variables that an outer package gives it. */

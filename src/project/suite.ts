@@ -46,7 +46,7 @@ export function placeOf({ dir }: Pick<Suite, "dir">): string {
 /** The paths at which a suite's command may go on in a file of its own: in a shell script, or in a launcher. */
 export function filesOfCommand({ dir, script, command, invocation }: Suite): string[] {
   const launcher = invocation.isLauncher ? [posix.join(dir, command.dir, invocation.program)] : [];
-  return [...launcher, ...script.commands.map(({ origin }) => posix.join(dir, origin))];
+  return [...launcher, ...script.files.map((path) => posix.join(dir, path))];
 }
 
 /** The project's own copy of a suite's runner. */

@@ -12,7 +12,15 @@ import { pythonTask } from "./python-task.ts";
 import { isAside, looksLikeTest } from "./roles.ts";
 import type { Suite, TestScript } from "./suite.ts";
 import { commandsOf, type TestCommand } from "./test-commands.ts";
-import { type Choices, isForBrowser, type LeftOut, runnerOf, sourcesOf, TestScripts } from "./test-scripts.ts";
+import {
+  type Choices,
+  isAround,
+  isForBrowser,
+  type LeftOut,
+  runnerOf,
+  sourcesOf,
+  TestScripts,
+} from "./test-scripts.ts";
 
 const MARKERS: Record<LanguageName, RegExp> = {
   javascript: /(^|\/)package\.json$/,
@@ -41,7 +49,7 @@ class SuiteFinder {
 
   readonly #suitesOf = (from: TestScript): Suite[] =>
     from.script.commands.flatMap((command) => {
-      const found = runnerOf(command);
+      const found = runnerOf(command, from.script);
       if (!found || !this.#runners.includes(found.runner)) return [];
       const elsewhere = elsewhereOf({ ...command, words: command.words.slice(0, found.invocation.at) });
       const how = elsewhere
@@ -69,9 +77,9 @@ class SuiteFinder {
 
   /** A test command in which no runner can be found is run as it is, or not at all. */
   #unserved(from: TestScript, guess: Guess): Suite | undefined {
-    const steps = from.script.commands.filter((each) => !isChecker(each) && !/^(pre|post)/.test(each.origin));
+    const steps = from.script.commands.filter((each) => !isChecker(each) && !isAround(each));
     const command = steps.find(otherRunnerOf) ?? steps.at(-1);
-    if (!command || steps.some((each) => runnerOf(each) || handoverIn(each))) return undefined;
+    if (!command || steps.some((each) => runnerOf(each, from.script) || handoverIn(each))) return undefined;
     const other = otherRunnerOf(command);
     const unserved = other
       ? `The test script runs ${other}, which redproof does not serve.`

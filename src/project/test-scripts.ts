@@ -40,18 +40,41 @@ export interface PackageScripts {
   readonly outer?: Outer | undefined;
 }
 
-/** The runner that a command starts, behind whatever wrappers. */
-export function runnerOf(command: Command): { runner: Runner; invocation: Invocation } | undefined {
+interface Start {
+  readonly runner: Runner;
+  readonly invocation: Invocation;
+}
+
+function namedRunnerOf(command: Command): Start | undefined {
   if (!canWrap(command) || handoverIn(command)) return undefined;
   const found = RUNNERS.flatMap((runner) => {
     const invocation = runner.recognize(command.words, command.read);
     return invocation ? [{ runner, invocation }] : [];
   });
   // A runner's name can also be among another's arguments.
-  if (found.length > 0) return found.sort((a, b) => a.invocation.at - b.invocation.at)[0];
+  return found.sort((a, b) => a.invocation.at - b.invocation.at)[0];
+}
+
+function launchedRunnerOf(command: Command): Start | undefined {
+  if (!canWrap(command) || isAround(command)) return undefined;
   const launcher = launcherIn(command.words, command.read);
   const runner = RUNNERS.find(({ name }) => name === launcher?.name);
   return launcher && runner && { runner, invocation: launcher.invocation };
+}
+
+/** It is in a script that npm runs before or after another. */
+export function isAround({ origin }: Command): boolean {
+  return /^(pre|post)/.test(origin);
+}
+
+/**
+ * The runner that one of a script's commands starts, behind whatever wrappers. A step that sets tests up can look like a
+ * launcher, so only the last such command is taken for one, and only in a script that starts no runner by name.
+ */
+export function runnerOf(command: Command, { commands }: Script): Start | undefined {
+  const namesRunner = commands.some((each) => namedRunnerOf(each) || otherRunnerOf(each) || handoverIn(each));
+  if (namesRunner) return namedRunnerOf(command);
+  return command === commands.findLast(launchedRunnerOf) ? launchedRunnerOf(command) : undefined;
 }
 
 export function sourcesOf(files: Files, dir: string): Sources {
@@ -69,7 +92,7 @@ export function choiceFor(suites: Config["suites"], dir: string, name: string): 
 
 /** All the tests that it runs are Playwright's or Cypress's. */
 export function isForBrowser({ script }: TestScript): boolean {
-  const runs = script.commands.filter((each) => runnerOf(each) || otherRunnerOf(each) || handoverIn(each));
+  const runs = script.commands.filter((each) => runnerOf(each, script) || otherRunnerOf(each) || handoverIn(each));
   return runs.length > 0 && runs.every((each) => drivesBrowser(otherRunnerOf(each)));
 }
 

@@ -37,20 +37,21 @@ function likeliestScript(
   const sources = sourcesOf(project.files, dir);
   const own = new Set(wordsIn(posix.relative(dir, file)));
   const running = project.suites().filter((suite) => suite.dir === dir && !suite.unserved);
-  const scored = Object.keys(sources.scripts).flatMap((name) =>
-    new Script(lifecycleOf(name, sources), sources).commands.flatMap((command) => {
+  const scored = Object.keys(sources.scripts).flatMap((name) => {
+    const script = new Script(lifecycleOf(name, sources), sources);
+    return script.commands.flatMap((command) => {
       const otherRunner = otherRunnerOf(command);
       if (
         command.origin !== name ||
-        !(otherRunner || runnerOf(command)) ||
+        !(otherRunner || runnerOf(command, script)) ||
         running.some((suite) => suite.command.origin === name)
       )
         return [];
       const settings = command.words.map((word) => sources.read(word.replace(/^--\w+=/, "")) ?? "");
       const shared = (text: string): number => new Set(wordsIn(text).filter((word) => own.has(word))).size;
       return [{ dir, name, otherRunner, score: 2 * shared(`${name} ${command.text}`) + shared(settings.join(" ")) }];
-    }),
-  );
+    });
+  });
   return scored.filter(({ score }) => score > 0).sort((a, b) => b.score - a.score || a.name.length - b.name.length)[0];
 }
 
@@ -93,6 +94,13 @@ export function refuseEmptyListing(
       whyUnlisted(project, file).kind === "unknown",
   );
   if (!example) return;
+  if (suite.invocation.isLauncher)
+    throw new UserError(
+      `redproof saw no test of ${suite.runner.name} run under the launcher ${suite.invocation.program}.`,
+      {
+        remedy: `Let it pass its environment on, or give the runner's own line as "command" in .redproof/config.json.`,
+      },
+    );
   throw new UserError(
     `${suite.runner.name} ran no test in ${placeOf(suite)}, though there are test files, such as ${example}.`,
     {

@@ -15,6 +15,8 @@ export interface Call {
   readonly at: number;
   /** What it runs, in order. A name is that of a script or a file. */
   readonly callees: readonly { readonly name?: string | undefined; readonly text: string }[];
+  /** The shell script that it runs, if it is a file. */
+  readonly file?: string;
   /** Makes a program of the callees' text, where not just any shell will do. */
   readonly asProgram?: (line: string) => string;
 }
@@ -91,6 +93,7 @@ function byShell(words: readonly string[], spelled: readonly string[], sources: 
   const shell = isShell ? program : /^#!.*\b((?:ba|z|da)?sh)\b/.exec(text ?? "")?.[1];
   if (!text || !shell) return undefined;
   return {
+    file: path,
     callees: [{ name: path, text: text.replace(/\$\{?BASH_SOURCE(?:\[0\])?(?:\}|\b)/g, () => "$0") }],
     // What follows the text becomes $0 and its arguments.
     asProgram: (line) => [asProgram(line, `${shell} -c`), ...spelled.slice(Number(isShell))].join(" "),

@@ -48,6 +48,8 @@ const SETS_VARIABLES = /^(export|source|\.|declare|typeset|readonly)$/;
 /** A test command, read through the scripts that it calls. Any of its commands can be left out or replaced. */
 export class Script {
   readonly commands: Command[] = [];
+  /** The shell scripts that it calls, from the package's folder. */
+  readonly files: string[] = [];
   /** It starts something in the background, which the commands after it may need. */
   hasBackground = false;
   readonly #sources: Sources;
@@ -144,6 +146,7 @@ export class Script {
       return;
     }
 
+    if (call.file) this.files.push(posix.join(place.dir, call.file));
     const wrappers = [...assignments, ...spelled.slice(0, call.at)];
     const first = this.commands.length;
     const inner = this.#readAll(call.callees, { ...place, hasContext: place.hasContext || wrappers.length > 0 });

@@ -107,6 +107,15 @@ process.exit(require("node:child_process").${start}.status);`,
       },
     ]),
   ),
+  "a launcher that keeps its variables to itself": {
+    runner: "mocha",
+    test: "node run-tests.cjs",
+    files: {
+      "run-tests.cjs": `const options = { stdio: "inherit", env: { PATH: process.env.PATH } };
+process.exit(require("node:child_process").spawnSync("mocha", options).status);`,
+    },
+    refused: /launcher/,
+  },
   "output through a pipe": { runner: "node-test", test: "bash -c 'set -o pipefail; node --test | cat'" },
   "run-s with a type check": {
     runner: "vitest",

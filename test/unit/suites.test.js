@@ -72,8 +72,25 @@ describe("the test script", () => {
     const dir = tempDir();
     fs.mkdirSync(path.join(dir, "app"));
     const script = new Script([{ text }], { scripts: {}, read: (file) => ({ "app/run.sh": "echo $1\njest\n" })[file] });
-    const line = script.render((command) => (runnerOf(command) ? "echo replaced" : undefined));
+    const line = script.render((command) => (runnerOf(command, script) ? "echo replaced" : undefined));
     expect(execFileSync("sh", ["-c", line], { cwd: dir, encoding: "utf8" })).toBe(output);
+  });
+
+  it.each([
+    [{ test: "node setup-tests.js && jest" }, "jest"],
+    [{ test: "node setup-tests.js && node run-tests.js" }, "node run-tests.js"],
+    [{ test: "node run-tests.js", posttest: "node setup-tests.js" }, "node run-tests.js"],
+  ])("%j keeps a step that looks like a launcher", (scripts, runs) => {
+    const text = 'require("child_process").execSync("jest --clearCache");';
+    const suites = withScripts(scripts, { "setup-tests.js": text, "run-tests.js": text }).suites();
+    expect(suites.map(({ command }) => command.text)).toEqual([runs]);
+    expect(stepsLine(suites[0], scripts.posttest ? "after" : "before").line).toContain("node setup-tests.js");
+  });
+
+  it("is made of the shell scripts that it calls, in whatever folder", () => {
+    const scripts = { test: "npm run lint && cd app && sh run.sh", lint: "eslint ." };
+    const project = withScripts(scripts, { "app/run.sh": "jest\n", "run.sh": "", lint: "" });
+    expect(["app/run.sh", "run.sh", "lint"].filter((file) => project.isOfTestCommand(file))).toEqual(["app/run.sh"]);
   });
 
   it("can be any text", async () => {
@@ -103,7 +120,7 @@ describe("the test script", () => {
     const text = fc.array(fc.constantFrom(...words), { maxLength: 10 }).map((parts) => parts.join(""));
     const rendersAsWritten = (test, a) => {
       const script = new Script([{ text: test }], { scripts: { test, a }, read: () => undefined });
-      script.commands.forEach(runnerOf);
+      for (const command of script.commands) runnerOf(command, script);
       return script.render() === test;
     };
     await fc.assert(fc.property(text, text, rendersAsWritten), { seed: 1, numRuns: 2000 });
