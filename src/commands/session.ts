@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Cache } from "../engine/cache.ts";
 import type { Coverage } from "../engine/coverage.ts";
-import { type Engine, type EngineOptions, withEngine } from "../engine/engine.ts";
+import { type Engine, type EngineOptions, sharingTime, withEngine } from "../engine/engine.ts";
 import { Repository } from "../git/repository.ts";
 import { digestOfTree, type Tree } from "../git/tree.ts";
 import type { Config } from "../project/config.ts";
@@ -96,13 +96,20 @@ export class Session {
   }
 }
 
-export function withSession(
+/** If the tests turn out to load build output, `work` starts again, with the project's `build` script in each copy. */
+export async function withSession(
   project: Project,
   options: CommonOptions,
   work: (session: Session) => Promise<Answer>,
 ): Promise<Answer> {
-  return withEngine(project, options, async (engine) => {
-    const answer = await work(new Session(engine, options));
-    return { ...answer, notes: [...new Set([...engine.notices, ...(answer.notes ?? [])])] };
-  });
+  const timed = sharingTime(options);
+  const attempt = (usesBuildScript: boolean): Promise<Answer | undefined> =>
+    withEngine(project, timed(), async (engine) => {
+      engine.build.usesScript = usesBuildScript;
+      const [outcome] = await Promise.allSettled([work(new Session(engine, options))]);
+      if (engine.build.wantsScript) return undefined;
+      if (outcome.status === "rejected") throw outcome.reason;
+      return { ...outcome.value, notes: [...new Set([...engine.notices, ...(outcome.value.notes ?? [])])] };
+    });
+  return (await attempt(false)) ?? ((await attempt(true)) as Answer);
 }

@@ -85,7 +85,7 @@ export class Copy {
 
     const alarm = `\n;${this.#placed(FIND_PROBE)}.hit(${Signal.staleBuild});\n`;
     const tamperWithBuild = (path: string): string | false => {
-      if (content.project.config.build) return false;
+      if (!engine.build.keepsOutputIn(content.project)) return false;
       return this.zone.mode !== "reference" && languageNameOf(path) === "javascript" && /js$/.test(path) ? alarm : "";
     };
     writeSnapshot(repository, this.root, {

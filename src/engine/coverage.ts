@@ -1,6 +1,5 @@
 import type { Outcome, TrialResult } from "../runners/protocol.ts";
 import { once, sum } from "../support/collections.ts";
-import { UserError } from "../support/errors.ts";
 import { Signal } from "../support/signals.ts";
 import type { Cleanliness } from "./cleanliness.ts";
 import { type Usual, usualOf } from "./limits.ts";
@@ -98,16 +97,8 @@ export class Coverage {
     );
     if (result.needsRestart) workspace.restart();
 
-    if (
-      [result.shared, ...result.outcomes, { hits: result.startup }].some(({ hits }) => hits.includes(Signal.staleBuild))
-    ) {
-      throw new UserError(
-        `${file} loads build output that git ignores, so it would never see a change to the source.`,
-        {
-          remedy: 'Set "build" in .redproof/config.json to the command that makes it, such as "npm run build".',
-        },
-      );
-    }
+    const records = [result.shared, ...result.outcomes, { hits: result.startup }];
+    if (records.some(({ hits }) => hits.includes(Signal.staleBuild))) await this.world.engine.build.refuse(file);
     const unreliable = new Set([
       ...flaky,
       ...result.outcomes.filter(({ failure }) => failure).map(({ index }) => index),

@@ -9,6 +9,7 @@ import type { Installation } from "../runners/runner.ts";
 import { type Extras, findExtras } from "../snapshot/ignored.ts";
 import { once } from "../support/collections.ts";
 import { UserError } from "../support/errors.ts";
+import { Build } from "./build.ts";
 import type { Child } from "./child.ts";
 import type { Copy } from "./copy.ts";
 import { Preparations } from "./preparation.ts";
@@ -26,6 +27,16 @@ export interface EngineOptions {
   readonly onProgress?: ((stage: string, done: number, total: number) => void) | undefined;
 }
 
+/** The options for each of several runs, which all share one --max-seconds. */
+export function sharingTime<T extends EngineOptions>(options: T): () => T {
+  const { maxSeconds } = options;
+  const start = performance.now();
+  return () => ({
+    ...options,
+    maxSeconds: maxSeconds && Math.max(0.001, maxSeconds - (performance.now() - start) / 1000),
+  });
+}
+
 export class OutOfTime extends UserError {}
 
 const MEMORY_POLL_MS = 200;
@@ -40,6 +51,7 @@ export class Engine {
   readonly throttle: Throttle;
   /** Things that the user should know about how the run went. */
   readonly notices = new Set<string>();
+  readonly build = new Build(this);
   readonly preparations = new Preparations(this);
   /** The test files that a worker has been seen to get wrong. */
   readonly plainFiles = new Set<string>();

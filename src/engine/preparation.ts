@@ -1,4 +1,4 @@
-// What must run in a copy before its tests can: the configured build, and the test script's own earlier steps.
+// What must run in a copy before its tests can: the build, and the test script's own earlier steps.
 import { type CommandLine, stepsLine } from "../project/command-lines.ts";
 import type { Suite, TestScript } from "../project/suite.ts";
 import type { Script } from "../scripts/script.ts";
@@ -47,8 +47,29 @@ export class Preparations {
     });
   }
 
+  /** It is contained like a mutant, since it is no part of what the tests do. */
+  async #runBuildScript(copy: Copy): Promise<void> {
+    const { zone, content } = copy;
+    const line = this.#engine.build.scriptFor(content.project);
+    if (!line || this.#built.has(copy)) return;
+    const { mode } = zone;
+    zone.mode = "contained";
+    const failure = await this.#failureOf(copy, line).finally(() => {
+      this.#steps.get(copy)?.pop()?.endGroup();
+      zone.mode = mode;
+    });
+    const stop = mode !== "contained" && zone.stoppedFrom;
+    if (stop) zone.stoppedFrom = undefined;
+    else if (failure === undefined) return void this.#built.add(copy);
+    const what = stop ? `was stopped, since it would have ${stop}.` : `failed in the snapshot:\n${failure}`;
+    throw new BuildFailure(`The tests load build output that git ignores, and the build script ${what}`, {
+      remedy: 'Set "build" in .redproof/config.json to a command that makes just that output.',
+    });
+  }
+
   async prepare(copy: Copy, suite: Suite): Promise<void> {
     await this.build(copy);
+    await this.#runBuildScript(copy);
     for (const from of suite.outer ? [suite.outer, suite] : [suite]) {
       if (this.#prepared.get(copy)?.has(from.script)) continue;
       const line = stepsLine(from, "before");

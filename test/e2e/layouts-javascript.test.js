@@ -1,8 +1,9 @@
 // Projects as they really are, each with the real tool. Every one has the same fix, with a test that proves it.
+import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, it } from "vitest";
 import { IS_WHOLE, inMatrix } from "../support/matrix.js";
-import { repoWith, settings } from "../support/repo.js";
+import { repoWith, settings, tempDir } from "../support/repo.js";
 import { RUNNERS } from "../support/runners.js";
 import { CLAMP, CLAMP_BUGGY } from "../support/sample.js";
 import { npmToolchain } from "../support/toolchains.js";
@@ -315,13 +316,31 @@ describe("tests of built output", () => {
       '{ "compilerOptions": { "strict": true, "noEmitOnError": true, "module": "nodenext", "outDir": "dist" }, "include": ["src"] }',
   };
 
-  it("are no answer without `build`", () => {
-    const repo = fix("node-test", { ...layout, base });
+  const builtBefore = (scripts) => {
+    const repo = fix("node-test", {
+      ...layout,
+      base: { ...base, ...manifest("", { type: "module", scripts: { test: "node --test", ...scripts } }) },
+    });
     repo.must("node_modules/.bin/tsc");
-    repo.expect(["check", "main"], { exit: 2, error: /build output/ });
+    return repo;
+  };
+
+  it.each([{}, { build: "echo makes something else" }])("are no answer if nothing builds it: %j", (scripts) => {
+    builtBefore(scripts).expect(["check", "main"], { exit: 2, error: /would never see a change/ });
   });
 
-  it("are built in each world with it", () => {
+  it("are built in each world by the build script", () => {
+    proves(builtBefore({ build: "tsc" }));
+  });
+
+  it("are no answer if the build script reaches outside, which it cannot", () => {
+    const site = tempDir();
+    const repo = builtBefore({ build: "tsc", postbuild: `cp -r dist ${site} || true` });
+    repo.expect(["check", "main"], { exit: 2, error: /the build script was stopped/ });
+    expect(fs.readdirSync(site)).toEqual([]);
+  });
+
+  it("are built in each world by `build`", () => {
     proves(fix("node-test", { ...layout, base: { ...base, ...settings({ build: "tsc" }) } }));
   });
 

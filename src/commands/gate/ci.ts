@@ -1,4 +1,5 @@
 import { rolesOf } from "../../change/roles.ts";
+import { sharingTime } from "../../engine/engine.ts";
 import { findChange } from "../../git/change.ts";
 import { type Config, loadConfig } from "../../project/config.ts";
 import { Files } from "../../project/files.ts";
@@ -8,7 +9,7 @@ import type { Answer } from "../../verdicts/result.ts";
 import { checkChange } from "../check/index.ts";
 import { type CommonOptions, openProject, openRepository, withSession } from "../session.ts";
 import { runMutationGate } from "./mutation.ts";
-import { sharingTime, unlessUnavailable } from "./outcome.ts";
+import { unlessUnavailable } from "./outcome.ts";
 import { runTestCommands } from "./test-command.ts";
 
 /**

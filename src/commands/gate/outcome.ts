@@ -32,13 +32,3 @@ export function withOverride(answer: Answer, options: CommonOptions): Answer {
   for (const { name } of stopped) ledger.append({ type: "override", gate: name, reason: reason.slice(0, 1000) });
   return overridden(answer, reason);
 }
-
-/** Gives the options for each of a gate's runs, which all share one --max-seconds. */
-export function sharingTime(options: CommonOptions): () => CommonOptions {
-  const { maxSeconds } = options;
-  const start = performance.now();
-  return () => ({
-    ...options,
-    maxSeconds: maxSeconds && Math.max(0.001, maxSeconds - (performance.now() - start) / 1000),
-  });
-}

@@ -1,3 +1,4 @@
+import { sharingTime } from "../../engine/engine.ts";
 import { Hooks } from "../../gates/hooks.ts";
 import { commitOf } from "../../git/change.ts";
 import type { Repository } from "../../git/repository.ts";
@@ -5,7 +6,7 @@ import { joinAnswers } from "../../verdicts/gates.ts";
 import type { Answer, Gate } from "../../verdicts/result.ts";
 import { type CommonOptions, openProject, openRepository } from "../session.ts";
 import { basesOfPush, MUTATION_OFF, runMutationGate } from "./mutation.ts";
-import { sharingTime, unlessUnavailable, withOverride } from "./outcome.ts";
+import { unlessUnavailable, withOverride } from "./outcome.ts";
 
 interface Update {
   readonly local: string;

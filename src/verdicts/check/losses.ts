@@ -53,10 +53,13 @@ export function editBehind({ old: { id, written, file }, successor, rewritten }:
   return file.restsOn?.path ?? String(without(written.setup, now.setup));
 }
 
+function lostAssertions(old: WrittenTest | undefined, now: WrittenTest | undefined): WrittenTest["assertions"] {
+  return without(old?.assertions, now?.assertions, ({ fingerprint }) => fingerprint);
+}
+
 /** Whether only inputs or set-up have changed. A support file may hold assertions that are not in sight here. */
 export function keepsAssertions({ old: { written, file }, successor }: Loss): boolean {
-  const lost = without(written?.assertions, successor?.written?.assertions, ({ fingerprint }) => fingerprint);
-  return Boolean(successor && !file.restsOn && lost.length === 0);
+  return Boolean(successor && !file.restsOn && lostAssertions(written, successor.written).length === 0);
 }
 
 export interface LostTest {
@@ -82,8 +85,7 @@ export function describeLoss(
   consequence: string,
   remedy = "Put it back",
 ): Omit<Finding, "rule" | "blocking"> {
-  const kept = isGone ? undefined : rewritten?.written.assertions;
-  const [lost, ...more] = without(written?.assertions, kept, ({ fingerprint }) => fingerprint);
+  const [lost, ...more] = lostAssertions(written, isGone ? undefined : rewritten?.written);
   const quoted = lost ? `\nIt asserted: ${lost.text}${more.length > 0 ? ` (and ${more.length} more)` : ""}` : "";
   const what = restsOn
     ? `${restsOn} changed what this test does`
