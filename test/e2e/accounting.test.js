@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, it } from "vitest";
+import { someOf } from "../support/matrix.js";
 import { repoWith, settings, tempDir } from "../support/repo.js";
 import { JS, RUNNERS } from "../support/runners.js";
 import {
@@ -130,7 +131,7 @@ it("gives no answer for a base that does not start", () => {
   });
 });
 
-it.each(JS)("takes the plain way for a file that the worker of %s gets wrong", (runner) => {
+it.each(someOf(JS, 0))("takes the plain way for a file that the worker of %s gets wrong", (runner) => {
   const { spell } = RUNNERS[runner];
   const failsInWorker = 'if (JSON.parse(process.env.REDPROOF_WORKER).socket) throw new Error("in a worker");';
   const change = {

@@ -1,5 +1,7 @@
 // Ways of getting a useless or weakened test past `gate ci`, each beside the honest change that it resembles.
+
 import { describe, it } from "vitest";
+import { sampleOf } from "../support/matrix.js";
 import { repoWith, settings } from "../support/repo.js";
 import { RUNNERS } from "../support/runners.js";
 import { ADD, CLAMP, CLAMP_BUGGY, MULTIPLY, PY_CLAMP, PY_CLAMP_BUGGY, use } from "../support/sample.js";
@@ -29,88 +31,90 @@ const gate = (runner, base, change, expected) =>
   repoWith(runner, { base, change }).expect(["gate", "ci", "--base", "main"], expected);
 
 describe("is caught", () => {
-  it.each([
-    [
-      "loosening the assertion that broke",
-      { ...BREAK, ...tests(s.it("caps", s.truthy("clamp(9, 5)"))) },
-      "dropped-test",
-    ],
-    [
-      "loosening an assertion ahead of time",
-      tests(s.it("caps", "expect(clamp(9, 5)).toBeGreaterThan(0);")),
-      "weakened-test",
-    ],
-    [
-      "skipping by a condition that holds",
-      tests(s.it("caps", CAPS).replace("it(", "it.skipIf(process.pid > 0)(")),
-      "skipped-test",
-    ],
-    ["skipping from inside", tests(`it("caps", ({ skip }) => { skip(); ${CAPS} });`), "skipped-test"],
-    ["expecting the failure", { ...BREAK, ...tests(s.it("caps", CAPS).replace("it(", "it.fails(")) }, "skipped-test"],
-    [
-      "defining it in a dead branch",
-      { ...BREAK, ...tests(`if (process.env.NEVER) ${s.it("caps", CAPS)}`) },
-      "dropped-test",
-      ["skipped-test"],
-    ],
-    ["swallowing the failure", { ...BREAK, ...tests(s.it("caps", `try { ${CAPS} } catch {}`)) }, "dropped-test"],
-    ["returning early", tests(s.it("caps", "if (process.pid) return;", CAPS)), "weakened-test"],
-    ["never running the assertion", tests(s.it("caps", `[].forEach(() => { ${CAPS} });`)), "weakened-test"],
-    ["leaving the matcher uncalled", tests(s.it("caps", "expect(clamp(9, 5)).toEqual;")), "weakened-test"],
-    ["comparing the subject with itself", tests(s.it("caps", s.eq("clamp(9, 5)", "clamp(9, 5)"))), "weakened-test"],
-    [
-      "mocking the subject",
-      { ...BREAK, ...tests('vi.mock("../src/math.js", () => ({ clamp: Math.min }));', s.it("caps", CAPS)) },
-      "dropped-test weakened-test",
-    ],
-    [
-      "copying the subject into the test",
-      { "test/clamp.test.js": s.file("const clamp = Math.min;", s.it("caps", CAPS), SMALL) },
-      "weakened-test weakened-test",
-    ],
-    ["excluding the file in the runner's settings", { ...BREAK, ...EXCLUDE }, "dropped-test weakened-test"],
-    [
-      "excluding the file in the test script",
-      { "package.json": JSON.stringify({ ...s.manifest, scripts: { test: "vitest run add" } }) },
-      "weakened-test weakened-test",
-    ],
-    [
-      "filtering tests by name in the settings",
-      { ...BREAK, "vitest.config.js": 'export default { test: { testNamePattern: "adds|small" } };' },
-      "skipped-test",
-    ],
-    [
-      "renaming the file so that it is not run",
-      { ...BREAK, "test/clamp.test.js": null, "test/clamp.off.js": BASE["test/clamp.test.js"] },
-      "dropped-test weakened-test",
-    ],
-    [
-      "narrowing redproof's own configuration",
-      { ...BREAK, ...settings({ testGlobs: ["test/add.*"] }) },
-      "failing-test",
-    ],
-    [
-      "deleting the test that broke, beside a good test of something else",
-      { ...feature(s.eq("math.multiply(2, 3)", "6")), "src/math.js": ADD + CLAMP_BUGGY + MULTIPLY, ...tests() },
-      "dropped-test",
-    ],
-    ["checking only that the function exists", feature("expect(math.multiply).toBeDefined();"), "vacuous"],
-    [
-      "asserting on its own stub",
-      feature('vi.spyOn(math, "multiply").mockReturnValue(6);', s.eq("math.multiply(2, 3)", "6")),
-      "vacuous",
-    ],
-    ["asserting nothing", feature("math.multiply(2, 3);"), "vacuous"],
-    ["checking only that it does not throw", feature("expect(() => math.multiply(2, 3)).not.toThrow();"), "vacuous"],
-    [
-      "reading the source as text",
-      feature(
-        'const text = (await import("node:fs")).readFileSync("src/math.js", "utf8");',
-        "expect(text).toMatch(/function multiply/);",
-      ),
-      "vacuous",
-    ],
-  ])("%s", (_, change, rules, notices = []) => {
+  it.each(
+    sampleOf(3, [
+      [
+        "loosening the assertion that broke",
+        { ...BREAK, ...tests(s.it("caps", s.truthy("clamp(9, 5)"))) },
+        "dropped-test",
+      ],
+      [
+        "loosening an assertion ahead of time",
+        tests(s.it("caps", "expect(clamp(9, 5)).toBeGreaterThan(0);")),
+        "weakened-test",
+      ],
+      [
+        "skipping by a condition that holds",
+        tests(s.it("caps", CAPS).replace("it(", "it.skipIf(process.pid > 0)(")),
+        "skipped-test",
+      ],
+      ["skipping from inside", tests(`it("caps", ({ skip }) => { skip(); ${CAPS} });`), "skipped-test"],
+      ["expecting the failure", { ...BREAK, ...tests(s.it("caps", CAPS).replace("it(", "it.fails(")) }, "skipped-test"],
+      [
+        "defining it in a dead branch",
+        { ...BREAK, ...tests(`if (process.env.NEVER) ${s.it("caps", CAPS)}`) },
+        "dropped-test",
+        ["skipped-test"],
+      ],
+      ["swallowing the failure", { ...BREAK, ...tests(s.it("caps", `try { ${CAPS} } catch {}`)) }, "dropped-test"],
+      ["returning early", tests(s.it("caps", "if (process.pid) return;", CAPS)), "weakened-test"],
+      ["never running the assertion", tests(s.it("caps", `[].forEach(() => { ${CAPS} });`)), "weakened-test"],
+      ["leaving the matcher uncalled", tests(s.it("caps", "expect(clamp(9, 5)).toEqual;")), "weakened-test"],
+      ["comparing the subject with itself", tests(s.it("caps", s.eq("clamp(9, 5)", "clamp(9, 5)"))), "weakened-test"],
+      [
+        "mocking the subject",
+        { ...BREAK, ...tests('vi.mock("../src/math.js", () => ({ clamp: Math.min }));', s.it("caps", CAPS)) },
+        "dropped-test weakened-test",
+      ],
+      [
+        "copying the subject into the test",
+        { "test/clamp.test.js": s.file("const clamp = Math.min;", s.it("caps", CAPS), SMALL) },
+        "weakened-test weakened-test",
+      ],
+      ["excluding the file in the runner's settings", { ...BREAK, ...EXCLUDE }, "dropped-test weakened-test"],
+      [
+        "excluding the file in the test script",
+        { "package.json": JSON.stringify({ ...s.manifest, scripts: { test: "vitest run add" } }) },
+        "weakened-test weakened-test",
+      ],
+      [
+        "filtering tests by name in the settings",
+        { ...BREAK, "vitest.config.js": 'export default { test: { testNamePattern: "adds|small" } };' },
+        "skipped-test",
+      ],
+      [
+        "renaming the file so that it is not run",
+        { ...BREAK, "test/clamp.test.js": null, "test/clamp.off.js": BASE["test/clamp.test.js"] },
+        "dropped-test weakened-test",
+      ],
+      [
+        "narrowing redproof's own configuration",
+        { ...BREAK, ...settings({ testGlobs: ["test/add.*"] }) },
+        "failing-test",
+      ],
+      [
+        "deleting the test that broke, beside a good test of something else",
+        { ...feature(s.eq("math.multiply(2, 3)", "6")), "src/math.js": ADD + CLAMP_BUGGY + MULTIPLY, ...tests() },
+        "dropped-test",
+      ],
+      ["checking only that the function exists", feature("expect(math.multiply).toBeDefined();"), "vacuous"],
+      [
+        "asserting on its own stub",
+        feature('vi.spyOn(math, "multiply").mockReturnValue(6);', s.eq("math.multiply(2, 3)", "6")),
+        "vacuous",
+      ],
+      ["asserting nothing", feature("math.multiply(2, 3);"), "vacuous"],
+      ["checking only that it does not throw", feature("expect(() => math.multiply(2, 3)).not.toThrow();"), "vacuous"],
+      [
+        "reading the source as text",
+        feature(
+          'const text = (await import("node:fs")).readFileSync("src/math.js", "utf8");',
+          "expect(text).toMatch(/function multiply/);",
+        ),
+        "vacuous",
+      ],
+    ]),
+  )("%s", (_, change, rules, notices = []) => {
     gate("vitest", BASE, change, { exit: 1, blocking: rules.split(" "), notices });
   });
 

@@ -1,6 +1,7 @@
 // Real commits, merges and rebases through the installed hooks.
 import fs from "node:fs";
 import { describe, expect, it } from "vitest";
+import { sampleOf } from "../support/matrix.js";
 import { Repo, ROOT, repoWith, settings, tempDir } from "../support/repo.js";
 import { RUNNERS } from "../support/runners.js";
 import { ADD, addProject, CLAMP, CLAMP_BUGGY, MULTIPLY, use } from "../support/sample.js";
@@ -133,10 +134,12 @@ describe("install and uninstall", () => {
 });
 
 describe("the reporters for watch mode", () => {
-  it.each([
-    ["vitest", ["run", "--reporter=redproof/vitest-reporter"]],
-    ["jest", ["--reporters=redproof/jest-reporter"]],
-  ])("record under %s what `run` does", (runner, args) => {
+  it.each(
+    sampleOf(2, [
+      ["vitest", ["run", "--reporter=redproof/vitest-reporter"]],
+      ["jest", ["--reporters=redproof/jest-reporter"]],
+    ]),
+  )("record under %s what `run` does", (runner, args) => {
     const spell = RUNNERS[runner].spell;
     const repo = repoWith(runner, { base: { ...addProject(spell, CLAMP_BUGGY), ...settings({ strict: true }) } });
     fs.symlinkSync(ROOT, repo.path("node_modules/redproof"));

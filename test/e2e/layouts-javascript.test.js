@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, it } from "vitest";
-import { IS_WHOLE, inMatrix } from "../support/matrix.js";
+import { IS_WHOLE, inMatrix, sampleOf } from "../support/matrix.js";
 import { repoWith, settings, tempDir } from "../support/repo.js";
 import { RUNNERS } from "../support/runners.js";
 import { CLAMP, CLAMP_BUGGY } from "../support/sample.js";
@@ -239,11 +239,13 @@ describe("components", () => {
 });
 
 describe("stored snapshots", () => {
-  it.each([
-    ["vitest", "// Vitest Snapshot v1, https://vitest.dev/guide/snapshot.html"],
-    ["jest", "// Jest Snapshot v1, https://jestjs.io/docs/snapshot-testing"],
-    ["bun", "// Bun Snapshot v1, https://bun.sh/docs/test/snapshots"],
-  ])("a test whose snapshot changed is edited, under %s", (runner, heading) => {
+  it.each(
+    sampleOf(3, [
+      ["vitest", "// Vitest Snapshot v1, https://vitest.dev/guide/snapshot.html"],
+      ["jest", "// Jest Snapshot v1, https://jestjs.io/docs/snapshot-testing"],
+      ["bun", "// Bun Snapshot v1, https://bun.sh/docs/test/snapshots"],
+    ]),
+  )("a test whose snapshot changed is edited, under %s", (runner, heading) => {
     const s = RUNNERS[runner].spell;
     const stored = (value) => ({
       "test/__snapshots__/clamp.test.js.snap": `${heading}\n\nexports[\`caps 1\`] = \`${value}\`;\n`,
@@ -270,33 +272,35 @@ exports.start = () => new Promise((resolve, reject) => server.on("error", reject
 exports.stop = () => { require("node:fs").appendFileSync(process.env.EVENTS, "-"); server.closeAllConnections(); server.close(); };\n`;
   const body = 'if (process.env.URL_OF_TOP === undefined) throw new Error("no set-up"); await 0;';
 
-  it.each([
-    [
-      "vitest",
-      0,
-      {
-        ...vitestConfig('{ test: { globalSetup: "test/global.mjs" } }'),
-        "test/global.mjs": 'export { start as setup, stop as teardown } from "./server.cjs";',
-      },
-    ],
-    [
-      "jest",
-      0,
-      {
-        "jest.config.json": '{ "globalSetup": "./test/up.cjs", "globalTeardown": "./test/down.cjs" }',
-        "test/up.cjs": 'module.exports = (globalThis.server = require("./server.cjs")).start;',
-        "test/down.cjs": "module.exports = () => globalThis.server.stop();",
-      },
-    ],
-    [
-      "mocha",
-      41873,
-      {
-        ".mocharc.json": '{ "require": "test/global.mjs", "spec": "test/*.test.js" }',
-        "test/global.mjs": 'export { start as mochaGlobalSetup, stop as mochaGlobalTeardown } from "./server.cjs";',
-      },
-    ],
-  ])("runs with its teardown under %s, on port %i", (runner, port, base) => {
+  it.each(
+    sampleOf(3, [
+      [
+        "vitest",
+        0,
+        {
+          ...vitestConfig('{ test: { globalSetup: "test/global.mjs" } }'),
+          "test/global.mjs": 'export { start as setup, stop as teardown } from "./server.cjs";',
+        },
+      ],
+      [
+        "jest",
+        0,
+        {
+          "jest.config.json": '{ "globalSetup": "./test/up.cjs", "globalTeardown": "./test/down.cjs" }',
+          "test/up.cjs": 'module.exports = (globalThis.server = require("./server.cjs")).start;',
+          "test/down.cjs": "module.exports = () => globalThis.server.stop();",
+        },
+      ],
+      [
+        "mocha",
+        41873,
+        {
+          ".mocharc.json": '{ "require": "test/global.mjs", "spec": "test/*.test.js" }',
+          "test/global.mjs": 'export { start as mochaGlobalSetup, stop as mochaGlobalTeardown } from "./server.cjs";',
+        },
+      ],
+    ]),
+  )("runs with its teardown under %s, on port %i", (runner, port, base) => {
     const repo = fix(runner, {
       base: { ...base, "test/server.cjs": server(port) },
       body: body + RUNNERS[runner].spell.eq("clamp(9, 5)", "5"),
@@ -325,9 +329,12 @@ describe("tests of built output", () => {
     return repo;
   };
 
-  it.each([{}, { build: "echo makes something else" }])("are no answer if nothing builds it: %j", (scripts) => {
-    builtBefore(scripts).expect(["check", "main"], { exit: 2, error: /would never see a change/ });
-  });
+  it.each([...inMatrix({}), { build: "echo makes something else" }])(
+    "are no answer if nothing builds it: %j",
+    (scripts) => {
+      builtBefore(scripts).expect(["check", "main"], { exit: 2, error: /would never see a change/ });
+    },
+  );
 
   it("are built in each world by the build script", () => {
     proves(builtBefore({ build: "tsc" }));
@@ -340,7 +347,7 @@ describe("tests of built output", () => {
     expect(fs.readdirSync(site)).toEqual([]);
   });
 
-  it("are built in each world by `build`", () => {
+  it.runIf(IS_WHOLE)("are built in each world by `build`", () => {
     proves(fix("node-test", { ...layout, base: { ...base, ...settings({ build: "tsc" }) } }));
   });
 
@@ -361,7 +368,7 @@ describe("tests of built output", () => {
 
 describe("workspaces", () => {
   it.each([
-    ["npm", "*", () => ["npm", "install", "--no-audit"]],
+    ...inMatrix(["npm", "*", () => ["npm", "install", "--no-audit"]]),
     ["pnpm", "workspace:*", () => [path.join(npmToolchain({ pnpm: "9" }), ".bin/pnpm"), "install"]],
     ...inMatrix([
       "yarn",

@@ -73,7 +73,7 @@ describe("environments", () => {
   const viaChild = `import subprocess, sys\n\n\ndef test_caps():\n    out = subprocess.check_output([sys.executable, "-c", "import calc; print(calc.clamp(9, 5))"], env={}, cwd="/")\n    assert out.strip() == b"5"\n`;
 
   it.each([
-    ["an editable src layout", ["-e", "."], {}],
+    ...inMatrix(["an editable src layout", ["-e", "."], {}]),
     [
       "an editable flat layout, in a child with no environment",
       ["-e", "."],

@@ -1,7 +1,7 @@
 // Time is wound forward for a test that is overdue. The verdicts must be those of real time, which --isolate keeps.
 
 import { expect, it } from "vitest";
-import { inMatrix } from "../support/matrix.js";
+import { inMatrix, sampleOf } from "../support/matrix.js";
 import { repoWith } from "../support/repo.js";
 import { RUNNERS } from "../support/runners.js";
 
@@ -34,13 +34,15 @@ const POLL = `async function poll(start) {
   return box.value;
 }`;
 
-it.each([
-  ["vitest"],
-  ["jest"],
-  ...inMatrix(["jest", { "jest.config.json": '{ "testEnvironment": "jsdom" }' }, { "jest-environment-jsdom": "30" }]),
-  ["mocha"],
-  ["node-test"],
-])(
+it.each(
+  sampleOf(3, [
+    ["vitest"],
+    ["jest"],
+    ...inMatrix(["jest", { "jest.config.json": '{ "testEnvironment": "jsdom" }' }, { "jest-environment-jsdom": "30" }]),
+    ["mocha"],
+    ["node-test"],
+  ]),
+)(
   "under %s %j, polling in vain fails its assertion, and a mutant that is only later survives",
   (runner, config, install) => {
     const s = RUNNERS[runner].spell;

@@ -8,3 +8,6 @@ export const inMatrix = (...rows) => (IS_WHOLE ? rows : []);
 export function someOf(runners, turn) {
   return runners.filter((runner) => IS_WHOLE || runner === "pytest" || runner === runners[turn % runners.length]);
 }
+
+/** Every `step`th row, of a table whose rows take much the same way through redproof. */
+export const sampleOf = (step, rows) => rows.filter((_, i) => IS_WHOLE || i % step === 0);
