@@ -162,3 +162,24 @@ it.each([
   const change = { "src/math.js": CLAMP_BUGGY, [path]: script("test/b.test.js") };
   repoWith(runner, { base, change }).expect(CHECK, DROPPED);
 });
+
+it("a helper that disarms many tests is blocked on the first faults, and no waiver hides the others", () => {
+  const numbers = Array.from({ length: 20 }, (_, i) => i);
+  const tests = (first = "") =>
+    s.file(
+      'import * as math from "../src/math.js";\nimport { same } from "./same.js";',
+      ...numbers.map((i) => (i === 0 ? first : "") + s.it(`gives ${i}`, `same(math.f${i}(), ${i});`)),
+    );
+  const repo = repoWith("node-test", {
+    base: {
+      "src/math.js": numbers.map((i) => `export function f${i}() {\n  return ${i};\n}\n`).join(""),
+      "test/same.js": 'export { strictEqual as same } from "node:assert";\n',
+      "test/a.test.js": tests(),
+    },
+    change: { "test/same.js": "export const same = () => {};\n" },
+  });
+  const blocks = () => repo.json(CHECK).findings.filter(({ rule, blocking }) => blocking && rule === "weakened-test");
+  expect(blocks()).toHaveLength(8);
+  repo.commit({ "test/a.test.js": tests("// redproof-ignore: it only has to load\n") });
+  expect(blocks()).toHaveLength(19);
+});

@@ -5,6 +5,7 @@ import type { Killer } from "../../engine/trial-order.ts";
 import type { Outcome } from "../../runners/protocol.ts";
 import { Signal } from "../../support/signals.ts";
 import type { Fault, Question } from "../../verdicts/check/evidence.ts";
+import { revertOf } from "../../verdicts/check/index.ts";
 import { diffOf } from "../../verdicts/mutation.ts";
 import { type Compared, mutantsAtStake } from "./at-stake.ts";
 import type { Answerer, Context } from "./context.ts";
@@ -14,6 +15,9 @@ import { coverAllReaching, resultsOf, survivorsOf } from "./survivors.ts";
 import type { OpenWorld } from "./worlds.ts";
 
 type Asked = Question<"lostFault">;
+
+/** Where so many tests are altered, and the first mutants already show so many lost faults, no more are looked for. */
+const EARLY = { tests: 20, mutants: 8, faults: 3 };
 
 const isWhole = ({ mutation }: Mutant): number => Number(Boolean(mutation.empties));
 
@@ -80,6 +84,24 @@ async function missedByChange(
   return (await survivorsOf(coverage, left, {})).map(killOf);
 }
 
+/** For each old test, the id of a mutant that it kills again. One that failed at random, or was only slow, has noticed nothing. */
+async function confirmed(kills: readonly OldKill[], { coverage }: OpenWorld): Promise<[Asked, string][]> {
+  const suspects = [...Map.groupBy(kills, ({ by }) => by)];
+  const proofs = await prove(
+    coverage,
+    suspects.map(([{ old }, own]) => ({
+      plainRun: old.plainRun,
+      index: old.outcome.index,
+      mutants: own.map(({ mutant }) => mutant).sort((a, b) => isWhole(a) - isWhole(b)),
+      worthOf: () => "certain" as const,
+    })),
+  );
+  return suspects.flatMap(([{ question }], i) => {
+    const mutant = proofs[i]?.mutant;
+    return mutant ? [[question, mutant.id]] : [];
+  });
+}
+
 async function faultsOf(
   name: Asked["world"],
   questions: readonly Asked[],
@@ -87,6 +109,7 @@ async function faultsOf(
 ): Promise<Map<Asked, Fault>> {
   const {
     worlds,
+    evidence,
     comparison: { code },
   } = context;
   const before = await covering(
@@ -106,28 +129,20 @@ async function faultsOf(
   const inChange = new Map(after.instrumenter.mutants.filter(isComparable).map((mutant) => [mutant.id, mutant]));
   const comparable = before.instrumenter.mutants.filter(({ id }) => inChange.has(id));
   const atStake = mutantsAtStake(lost, new Selection(before, comparable), new Selection(after, [...inChange.values()]));
-  const missed = await missedByChange(await oldKills(before, lost, atStake), before, context);
+  const faultsAmong = async (part: readonly [Mutant, Set<string>][]): Promise<[Asked, Fault][]> => {
+    const missed = await missedByChange(await oldKills(before, lost, new Map(part)), before, context);
+    return (await confirmed(missed, before)).flatMap(([question, id]): [Asked, Fault][] => {
+      const mutant = inChange.get(id);
+      return mutant ? [[question, { id, place: placeOfMutant(mutant), diff: diffOf(mutant) }]] : [];
+    });
+  };
 
-  // An old test that failed at random, or was only slow, has noticed nothing.
-  const suspects = [...Map.groupBy(missed, ({ by }) => by)];
-  const proofs = await prove(
-    before.coverage,
-    suspects.map(([{ old }, kills]) => {
-      const smallFirst = kills.map(({ mutant }) => mutant).sort((a, b) => isWhole(a) - isWhole(b));
-      return {
-        plainRun: old.plainRun,
-        index: old.outcome.index,
-        mutants: smallFirst,
-        worthOf: () => "certain" as const,
-      };
-    }),
-  );
-  return new Map(
-    suspects.flatMap(([{ question }], i) => {
-      const mutant = inChange.get(proofs[i]?.mutant?.id ?? "");
-      return mutant ? [[question, { id: mutant.id, place: placeOfMutant(mutant), diff: diffOf(mutant) }]] : [];
-    }),
-  );
+  // A waiver or a revert could excuse just the faults that came first.
+  const hasExcuses = evidence.files.some(({ path, waivers }) => waivers.length > 0 || revertOf(path, evidence));
+  const mayStopEarly = lost.length >= EARLY.tests && !hasExcuses;
+  const rest = [...atStake];
+  const first = mayStopEarly ? await faultsAmong(rest.splice(0, EARLY.mutants)) : [];
+  return new Map(first.length >= EARLY.faults ? first : [...(await faultsAmong(rest)), ...first]);
 }
 
 export const answerLostFaults: Answerer<"lostFault"> = async (questions, context) => {

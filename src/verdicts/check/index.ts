@@ -22,7 +22,7 @@ export type Judgement =
   | { readonly kind: "refuted"; readonly files: readonly string[] };
 
 /** The line by which `git revert` explains a file's loss, if only reverts touched that file. */
-function revertOf(file: string, { commits, uncommitted }: Evidence): string | undefined {
+export function revertOf(file: string, { commits, uncommitted }: Evidence): string | undefined {
   const lines = commits
     .filter(({ paths }) => paths.includes(file))
     .map(({ message }) => /^This reverts commit .*/m.exec(message)?.[0]);
