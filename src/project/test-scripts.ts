@@ -62,6 +62,11 @@ function launchedRunnerOf(command: Command): Start | undefined {
   return launcher && runner && { runner, invocation: launcher.invocation };
 }
 
+function namesRunner(command: Command): boolean {
+  const other = otherRunnerOf(command);
+  return Boolean(namedRunnerOf(command) || handoverIn(command) || (other && !drivesBrowser(other)));
+}
+
 /** It is in a script that npm runs before or after another. */
 export function isAround({ origin }: Command): boolean {
   return /^(pre|post)/.test(origin);
@@ -72,8 +77,7 @@ export function isAround({ origin }: Command): boolean {
  * launcher, so only the last such command is taken for one, and only in a script that starts no runner by name.
  */
 export function runnerOf(command: Command, { commands }: Script): Start | undefined {
-  const namesRunner = commands.some((each) => namedRunnerOf(each) || otherRunnerOf(each) || handoverIn(each));
-  if (namesRunner) return namedRunnerOf(command);
+  if (commands.some(namesRunner)) return namedRunnerOf(command);
   return command === commands.findLast(launchedRunnerOf) ? launchedRunnerOf(command) : undefined;
 }
 

@@ -78,7 +78,7 @@ describe("the test script", () => {
 
   it.each([
     [{ test: "node setup-tests.js && jest" }, "jest"],
-    [{ test: "node setup-tests.js && node run-tests.js" }, "node run-tests.js"],
+    [{ test: "node setup-tests.js && node run-tests.js && playwright test" }, "node run-tests.js"],
     [{ test: "node run-tests.js", posttest: "node setup-tests.js" }, "node run-tests.js"],
   ])("%j keeps a step that looks like a launcher", (scripts, runs) => {
     const text = 'require("child_process").execSync("jest --clearCache");';
