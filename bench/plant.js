@@ -172,7 +172,7 @@ async function plantCoverUps(clone) {
     cwd: clone.cwd,
     since: `${clone.commit}^`,
     cache: false,
-    maxSeconds: 15,
+    maxSeconds: 60,
   });
   for (const fault of mutants.filter(
     ({ verdict, by, operator }) => verdict === "killed" && by.name && operator !== "block",
