@@ -218,6 +218,25 @@ it("a refusal by the source speaks for no dead assertion, in pytest", () => {
   });
 });
 
+it("an error that the test gives the source to handle speaks for no dead assertion", () => {
+  const quietly = "export function quietly(work) {\n  try {\n    work();\n  } catch {}\n}\nexport const ONE = 1;\n";
+  const [inCallback, madeBefore] = [
+    'quietly(() => { throw new Error("down"); });',
+    'const error = new Error("down"); quietly(() => { throw error; });',
+  ];
+  const dead = { "made in a callback": inCallback, "made before": madeBefore };
+  const tests = s.file(
+    use("quietly", "ONE"),
+    ...Object.entries(dead).map(([name, body]) => s.it(name, body, s.truthy("ONE || true"))),
+    s.it("does not throw", madeBefore),
+  );
+  const change = { "src/math.js": ADD + quietly, "test/a.test.js": tests };
+  repoWith("node-test", { base: addProject(s), change }).expect(CHECK, {
+    exit: 1,
+    tests: { ...all("vacuous", dead), "does not throw": "good" },
+  });
+});
+
 it("a test that needs something new is good only if it guards that, or fails on the changed code as it was", () => {
   const tests = s.file(
     use("clamp", "warm"),

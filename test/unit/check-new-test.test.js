@@ -186,6 +186,7 @@ describe("a failure under a mutant", () => {
     ["crash", { ...thrown, wasThrown: false }],
     ["crash", { ...thrown, isFromSource: false }],
     ["crash", thrown, true],
+    ["throw", { ...thrown, cause: "assertion" }, true],
     ["throw", { ...thrown, message: "Error: it was a TypeError" }, true],
   ])("is worth %s as %j", (worth, failure, usuallyThrows = false) => {
     expect(worthUnderMutant(failure, usuallyThrows)).toBe(worth);

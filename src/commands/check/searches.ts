@@ -24,9 +24,12 @@ const seenBy = new WeakMap<RanTest, Map<Mutant, Worth | undefined>>();
 
 export function worthIn(world: OpenWorld, test: RanTest, outcome: Outcome, { mutation }: Mutant): Worth | undefined {
   const failure = failureIn(world, outcome, reportsBody(test));
-  const wasThrown = failure?.wasThrown || mutation.operator === "rethrow";
+  if (!failure) return undefined;
   const usuallyThrows = [test.outcome, test.plainRun.shared].some(({ hits }) => hits.includes(Signal.thrown));
-  return failure && worthUnderMutant({ ...failure, wasThrown }, usuallyThrows && mutation.operator !== "rethrow");
+  if (mutation.operator !== "rethrow") return worthUnderMutant(failure, usuallyThrows);
+  // An error that the test made beforehand has none of the source in its stack.
+  const isMadeByTest = failure.cause !== outcome.failure?.cause;
+  return worthUnderMutant({ ...failure, wasThrown: true, isFromSource: failure.isFromSource || isMadeByTest }, false);
 }
 
 async function search(among: Pool, questions: readonly Asked[], context: Context): Promise<[Asked, Search][]> {

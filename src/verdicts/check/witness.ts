@@ -14,7 +14,8 @@ const READS_TEXT = ["readFile", "readFileSync", "read_text", "open"];
 export function worthUnderMutant(failure: TestFailure, usuallyThrows: boolean): Worth | undefined {
   // An endless loop stops any test, even one that swallows every failure.
   if (failure.isInHook || failure.isEndless) return undefined;
-  if (failure.cause === "assertion") return "assertion";
+  // An error that the test makes, and that comes out of the source, may be an input for the source to handle.
+  if (failure.cause === "assertion") return failure.isFromSource ? "throw" : "assertion";
   // Source that throws and catches in every run may since have crashed elsewhere.
   const isThrow = failure.wasThrown && failure.isFromSource && !(usuallyThrows && BUILT_IN_ERROR.test(failure.message));
   return isThrow ? "throw" : "crash";
