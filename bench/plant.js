@@ -174,9 +174,9 @@ async function plantCoverUps(clone) {
     cache: false,
     maxSeconds: 60,
   });
-  for (const fault of mutants.filter(
-    ({ verdict, by, operator }) => verdict === "killed" && by.name && operator !== "block",
-  )) {
+  // Code that is taken out whole may honestly take its test along.
+  const isSmall = ({ operator, line, endLine }) => operator !== "block" && line === endLine;
+  for (const fault of mutants.filter((each) => each.verdict === "killed" && each.by.name && isSmall(each))) {
     const { tests } = (await languageOf(fault.by.file)).tests({
       path: fault.by.file,
       text: fs.readFileSync(path.join(clone.cwd, fault.by.file), "utf8"),
