@@ -14,6 +14,18 @@ describe("lineage", () => {
   };
 
   it.each([
+    ["a(1)\n        b()\n        assert c()", true],
+    ["a(1)\n        d()\n        assert c()", false],
+  ])("renamed and edited inside a block, to %j: %s", async (body, isSame) => {
+    const testsOf = async (name, code) => {
+      const text = `def test_${name}():\n    with folder():\n        ${code}\n`;
+      return (await languageOf("test_a.py")).tests({ path: "test_a.py", text }).tests;
+    };
+    const [before, after] = [await testsOf("old", "a(0)\n        b()\n        assert c()"), await testsOf("new", body)];
+    expect(traceLineage([{ path: "test_a.py", before, after }]).ancestors.has(after[0])).toBe(isSame);
+  });
+
+  it.each([
     ["the same in all, before a twin of the same name", ["f t x", "f t y"], ["f t y", "f t x"], ["f t y", "f t x"]],
     ["an empty test by its place, before its namesake's body", ["f t x", "f t"], ["f t"], ["f t"]],
     ["moved, before its namesake", ["f t x", "g t y"], ["f t y"], ["g t y"]],

@@ -16,7 +16,7 @@ import type { OpenWorld } from "./worlds.ts";
 
 type Asked = Question<"lostFault">;
 
-/** Where so many tests are altered, and the first mutants already show so many lost faults, no more are looked for. */
+/** Where so many tests are altered, mutants are tried in growing batches, until so many lost faults are found. */
 const EARLY = { tests: 20, mutants: 8, faults: 3 };
 
 const isWhole = ({ mutation }: Mutant): number => Number(Boolean(mutation.empties));
@@ -140,9 +140,10 @@ async function faultsOf(
   // A waiver or a revert could excuse just the faults that came first.
   const hasExcuses = evidence.files.some(({ path, waivers }) => waivers.length > 0 || revertOf(path, evidence));
   const mayStopEarly = lost.length >= EARLY.tests && !hasExcuses;
-  const rest = [...atStake];
-  const first = mayStopEarly ? await faultsAmong(rest.splice(0, EARLY.mutants)) : [];
-  return new Map(first.length >= EARLY.faults ? first : [...(await faultsAmong(rest)), ...first]);
+  const [faults, rest] = [new Map<Asked, Fault>(), [...atStake]];
+  for (let size = mayStopEarly ? EARLY.mutants : Infinity; rest.length > 0 && faults.size < EARLY.faults; size *= 3)
+    for (const [question, fault] of await faultsAmong(rest.splice(0, size))) faults.getOrInsert(question, fault);
+  return faults;
 }
 
 export const answerLostFaults: Answerer<"lostFault"> = async (questions, context) => {

@@ -38,10 +38,15 @@ const SIGNS: readonly ((test: FiledTest) => string | undefined)[] = [
   (test) => ifSubstantial(test, `${test.file} ${test.written.statements}`),
 ];
 
-/** Renamed and edited at once: most of each one's statements are the other's. */
+function shareMost(a: readonly string[], b: readonly string[]): boolean {
+  return a.length - without(a, b).length > Math.max(a.length, b.length) / 2;
+}
+
+/** Renamed and edited at once: most of each one's statements are the other's, at the top or at every depth. */
 function resembles({ written: a }: FiledTest, { written: b }: FiledTest): boolean {
-  const shared = a.statements.length - without(a.statements, b.statements).length;
-  return shared > Math.max(a.statements.length, b.statements.length) / 2;
+  const nested = ({ steps }: WrittenTest): string[] =>
+    steps.flatMap((step) => (step.endsBlock ? [] : step.fingerprint));
+  return shareMost(a.statements, b.statements) || shareMost(nested(a), nested(b));
 }
 
 /** Pairs each test of the change with the one of the base that it was. A copy of a test that remains is new. */
