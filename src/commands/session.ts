@@ -104,8 +104,7 @@ export async function withSession(
 ): Promise<Answer> {
   const timed = sharingTime(options);
   const attempt = (usesBuildScript: boolean): Promise<Answer | undefined> =>
-    withEngine(project, timed(), async (engine) => {
-      engine.build.usesScript = usesBuildScript;
+    withEngine(project, { ...timed(), usesBuildScript }, async (engine) => {
       const [outcome] = await Promise.allSettled([work(new Session(engine, options))]);
       if (engine.build.wantsScript) return undefined;
       if (outcome.status === "rejected") throw outcome.reason;

@@ -15,8 +15,6 @@ function buildScriptOf({ files, root }: Project): CommandLine | undefined {
 }
 
 export class Build {
-  /** The `build` script of package.json runs in each copy, though the configuration does not name it. */
-  usesScript = false;
   /** The engine was stopped, so that the command can start again with that script. */
   wantsScript = false;
   readonly #engine: Engine;
@@ -26,7 +24,7 @@ export class Build {
   }
 
   scriptFor(project: Project): CommandLine | undefined {
-    return this.usesScript ? buildScriptOf(project) : undefined;
+    return this.#engine.options.usesBuildScript ? buildScriptOf(project) : undefined;
   }
 
   /** A copy of the change keeps the checkout's output, with an alarm in it, to show what the script does not make. */
@@ -42,7 +40,7 @@ export class Build {
       { remedy: 'Set "build" in .redproof/config.json to the command that makes it.' },
     );
     // A script that nobody asked for may also deploy or migrate, and only the kernel holds back every program.
-    if (!this.usesScript && buildScriptOf(engine.project) && (await engine.containment.usesKernel)) {
+    if (!engine.options.usesBuildScript && buildScriptOf(engine.project) && (await engine.containment.usesKernel)) {
       this.wantsScript = true;
       engine.stop(error);
     }

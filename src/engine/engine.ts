@@ -27,6 +27,11 @@ export interface EngineOptions {
   readonly onProgress?: ((stage: string, done: number, total: number) => void) | undefined;
 }
 
+interface RunOptions extends EngineOptions {
+  /** The `build` script of package.json runs in each copy, though the configuration does not name it. */
+  readonly usesBuildScript?: boolean | undefined;
+}
+
 /** The options for each of several runs, which all share one --max-seconds. */
 export function sharingTime<T extends EngineOptions>(options: T): () => T {
   const { maxSeconds } = options;
@@ -47,7 +52,7 @@ const MAX_WORKERS_PER_CORE = 3;
 /** What all the worlds of one command share: a scratch folder, the cores, the clock and the memory watch. */
 export class Engine {
   readonly project: Project;
-  readonly options: EngineOptions;
+  readonly options: RunOptions;
   readonly throttle: Throttle;
   /** Things that the user should know about how the run went. */
   readonly notices = new Set<string>();
@@ -74,7 +79,7 @@ export class Engine {
   #plainPeakBytes = 0;
   #isSerial = false;
 
-  constructor(project: Project, options: EngineOptions) {
+  constructor(project: Project, options: RunOptions) {
     this.project = project;
     this.options = options;
     clearAbandoned();
@@ -242,7 +247,7 @@ export class Engine {
 /** Runs `work` with an engine, and leaves nothing behind, also on Ctrl-C. */
 export async function withEngine<T>(
   project: Project,
-  options: EngineOptions,
+  options: RunOptions,
   work: (engine: Engine) => Promise<T>,
 ): Promise<T> {
   const engine = new Engine(project, options);

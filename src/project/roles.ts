@@ -1,6 +1,8 @@
 import { posix } from "node:path";
 import { languageNameOf } from "../languages/index.ts";
+import { withoutQuoted } from "../languages/quoted.ts";
 import { RUNNER_MODULES, RUNNERS } from "../runners/index.ts";
+import { once } from "../support/collections.ts";
 
 /**
  * - `test`: defines tests, or is named as if it did.
@@ -76,9 +78,13 @@ export interface RoleHints {
 /** A file's role by convention. Its text is read only where its path leaves doubt. */
 export function conventionalRole(path: string, hints: RoleHints): Role {
   const isCode = languageNameOf(path) !== undefined;
+  const ownCode = once(() => withoutQuoted({ path, text: hints.text() }));
+  // Most files need no parsing, since not even their whole text has what is looked for.
+  const inCode = <T>(find: (text: string) => T): T => find(hints.text()) && find(ownCode());
+  const has = (pattern: RegExp): boolean => inCode((text) => pattern.test(text));
   if (SUPPORT_NAME.test(path) && !TEST_NAME.test(path)) return "support";
   // A name such as test.ts or ab_test.py can be source as well.
-  if (isCode && TEST_NAME.test(path) && (CERTAIN_TEST_NAME.test(path) || HAS_TESTS.test(hints.text()))) return "test";
+  if (isCode && TEST_NAME.test(path) && (CERTAIN_TEST_NAME.test(path) || has(HAS_TESTS))) return "test";
   const folders = [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
   const isOfTests = (folder: string): boolean =>
     TEST_FOLDER.test(`${posix.basename(folder)}/`) && !hints.holdsSource(folder);
@@ -89,10 +95,9 @@ export function conventionalRole(path: string, hints: RoleHints): Role {
   if (!isCode || BUILD_OUTPUT.test(path) || (TOOL_SETTINGS.test(path) && !/(^|\/)src\/.*\.config\./.test(path)))
     return "data";
 
-  const text = hints.text();
-  if (/^\s*(\/\/|\/?\*|#).*@generated\b/m.test(text.slice(0, 2000)) || hints.isGenerated()) return "data";
-  if (DEFINES_TESTS.test(text) && !path.endsWith(".py")) return "test";
-  const runnerPackage = runnerImportedBy(text);
-  if (runnerPackage && !hints.extends(runnerPackage)) return DEFINES_TESTS.test(text) ? "test" : "support";
+  if (/^\s*(\/\/|\/?\*|#).*@generated\b/m.test(hints.text().slice(0, 2000)) || hints.isGenerated()) return "data";
+  if (has(DEFINES_TESTS) && !path.endsWith(".py")) return "test";
+  const runnerPackage = inCode(runnerImportedBy);
+  if (runnerPackage && !hints.extends(runnerPackage)) return has(DEFINES_TESTS) ? "test" : "support";
   return isAside(path) ? "aside" : "source";
 }

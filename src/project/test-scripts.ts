@@ -73,12 +73,20 @@ export function isAround({ origin }: Command): boolean {
 }
 
 /**
- * The runner that one of a script's commands starts, behind whatever wrappers. A step that sets tests up can look like a
- * launcher, so only the last such command is taken for one, and only in a script that starts no runner by name.
+ * A step that sets tests up can look like a launcher, so only the last such command is taken for one, and only in a script
+ * that starts no runner by name.
  */
-export function runnerOf(command: Command, { commands }: Script): Start | undefined {
-  if (commands.some(namesRunner)) return namedRunnerOf(command);
-  return command === commands.findLast(launchedRunnerOf) ? launchedRunnerOf(command) : undefined;
+function startsIn({ commands }: Script): Map<Command | undefined, Start | undefined> {
+  if (commands.some(namesRunner)) return new Map(commands.map((command) => [command, namedRunnerOf(command)]));
+  const launcher = commands.findLast(launchedRunnerOf);
+  return new Map([[launcher, launcher && launchedRunnerOf(launcher)]]);
+}
+
+const starts = new WeakMap<Script, ReturnType<typeof startsIn>>();
+
+/** The runner that one of a script's commands starts, behind whatever wrappers. */
+export function runnerOf(command: Command, script: Script): Start | undefined {
+  return starts.getOrInsertComputed(script, startsIn).get(command);
 }
 
 export function sourcesOf(files: Files, dir: string): Sources {

@@ -83,6 +83,20 @@ it("each file has a role", () => {
   expect(Object.fromEntries(Object.keys(roles).map((path) => [path, project.roleOf(path)]))).toEqual(roles);
 });
 
+it("source that only quotes a test is source", () => {
+  const texts = {
+    "src/scaffold.ts":
+      'export const file = (name: string) => `\nimport { it } from "vitest";\nit("${name}", () => {});`;',
+    "src/header.cjs": `module.exports = 'const test = require("node:test");';`,
+    "src/usage.js": '/*\ndescribe("how to use it", () => {});\n*/',
+    "src/ab_test.py": '"""\n    assert(split(1))\n"""',
+    "src/scaffold.py": 'FILE = """\nimport pytest\ndef test_a(): ...\n"""',
+  };
+  const project = projectOf({ ...texts, "src/checks.js": "/* Ours. */\nit(`adds`, () => {});" });
+  expect(Object.keys(texts).filter((path) => project.roleOf(path) !== "source")).toEqual([]);
+  expect(project.roleOf("src/checks.js")).toBe("test");
+});
+
 it("source that imports a runner is source where the project is a plugin for that runner", () => {
   const project = projectOf({
     "package.json": '{ "peerDependencies": { "vitest": "*" } }',

@@ -77,9 +77,10 @@ export function failureIn(
   const isSource = (path: string): boolean => !/^(test|support)$/.test(coverage.world.content.project.roleOf(path));
   // A process that was lost has reported nothing.
   const isBeforeBody = isBodyKnown && /assertion|error/.test(cause) && !hits.includes(Signal.body);
+  const isMadeByTest = cause !== "assertion" && Boolean(madeIn && !isSource(madeIn));
   return {
-    // An error that the test makes by hand is its assertion.
-    cause: madeIn && !isSource(madeIn) ? "assertion" : cause,
+    cause: isMadeByTest ? "assertion" : cause,
+    isMadeByTest,
     message,
     isEndless: Boolean(isEndless),
     isInHook: isInHook || isBeforeBody || (isBodyKnown && Boolean(failsWhenEmpty)),

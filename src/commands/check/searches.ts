@@ -28,8 +28,8 @@ export function worthIn(world: OpenWorld, test: RanTest, outcome: Outcome, { mut
   const usuallyThrows = [test.outcome, test.plainRun.shared].some(({ hits }) => hits.includes(Signal.thrown));
   if (mutation.operator !== "rethrow") return worthUnderMutant(failure, usuallyThrows);
   // An error that the test made beforehand has none of the source in its stack.
-  const isMadeByTest = failure.cause !== outcome.failure?.cause;
-  return worthUnderMutant({ ...failure, wasThrown: true, isFromSource: failure.isFromSource || isMadeByTest }, false);
+  const isFromSource = failure.isFromSource || failure.isMadeByTest;
+  return worthUnderMutant({ ...failure, wasThrown: true, isFromSource }, false);
 }
 
 async function search(among: Pool, questions: readonly Asked[], context: Context): Promise<[Asked, Search][]> {

@@ -1,8 +1,9 @@
 import { type Node, type ParserOptions, type Program, parseSync, visitorKeys } from "oxc-parser";
 import { digest } from "../../support/hash.ts";
 import type { Range, TextFile, Waiver } from "../language.ts";
-import { Lines, MAX_NESTING, tooDeep, unreadable } from "../text.ts";
+import { Lines, tooDeep, unreadable } from "../text.ts";
 import { findWaivers } from "../waivers.ts";
+import { isTooDeep } from "./nesting.ts";
 
 export type { Node };
 export type NodeOf<Type extends Node["type"]> = Node & { type: Type };
@@ -31,21 +32,8 @@ export function scriptsOf({ path, text }: TextFile): (Range & { lang: ParserOpti
   });
 }
 
-const TOKEN =
-  /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`]*`|\/\/.*|\/\*[\s\S]*?\*\/|([([{])|([)\]}])|([;,]|\w\r?\n\s*\w)|([-+*/%&|^?.!<>=])/g;
-/** Operators in a row; `===` counts for three. */
-const MAX_CHAIN = 10 * MAX_NESTING;
-
-/** The parser recurses on the native stack, so text that could overflow it is turned away first. */
 export function refuseDeepNesting({ path, text }: TextFile): void {
-  const chains = [0];
-  for (const [, opens, closes, separates, joins] of text.matchAll(TOKEN)) {
-    const top = chains.length - 1;
-    if (opens) chains.push(0);
-    else if (closes && top > 0) chains.pop();
-    else if (separates || joins) chains[top] = joins ? (chains[top] as number) + 1 : 0;
-    if (top > MAX_NESTING || (chains[top] ?? 0) > MAX_CHAIN) throw tooDeep(path);
-  }
+  if (isTooDeep(text)) throw tooDeep(path);
 }
 
 export function parse(file: TextFile): Parsed {

@@ -121,6 +121,8 @@ export interface TestRun extends TestId {
 export interface TestFailure extends Pick<Failure, "cause" | "message" | "isEndless" | "isInHook"> {
   /** An exception or an exit that came out of source, and not out of the test's own lines. */
   readonly isFromSource?: boolean | undefined;
+  /** An error that the test made by hand, to fail with or for the source to handle. */
+  readonly isMadeByTest?: boolean | undefined;
   /** A `throw` of the source ran. */
   readonly wasThrown?: boolean | undefined;
   /** The test used a placeholder for something that this world lacks. */
