@@ -259,3 +259,21 @@ it("an option that is retired with its test takes a trailer", () => {
   repo.commit({}, "say why\n\nRedproof-Ignore: nobody shouts any more");
   repo.expect(["check", "main"], { exit: 0, notices: ["dropped-test"] });
 });
+
+it("a test of changed data alone is not vacuous, unless it asserts nothing definite", () => {
+  const test = s.file(
+    'import fs from "node:fs";',
+    'const refused = new RegExp(JSON.parse(fs.readFileSync("rules.json", "utf8")).names.refused);',
+    s.it("refuses a star", s.eq('refused.test("a*")', "true")),
+    s.it("allows a dot", s.eq('refused.test("a.b")', "false")),
+    s.it("exists", s.truthy("refused")),
+  );
+  const rules = (refused) => JSON.stringify({ names: { refused } });
+  repoWith("node-test", {
+    base: { "src/math.js": ADD, "rules.json": rules(":") },
+    change: { "rules.json": rules("[:*]"), "test/rules.test.js": test },
+  }).expect(["check", "main"], {
+    exit: 1,
+    tests: { "refuses a star": "good", "allows a dot": "unjudged", exists: "vacuous" },
+  });
+});

@@ -305,6 +305,13 @@ describe("a test of unchanged code", () => {
 
 describe("a test that can have no witness", () => {
   const typed = (body) => ({ files: [{ path: "a.test.ts", after: test("t", body) }] });
+  const ABOUT_DATA = "its set-up needs the changed data, which holds nothing to mutate";
+  const withoutData = (script, more) => ({
+    code: { touchesData: true },
+    runs: { "no-data": script },
+    answers: { asserts: "definite" },
+    ...more,
+  });
   const unmutable = (names, more) =>
     onBase(MISSING, {
       after: test("t", "expect(A + B).toBe(1);"),
@@ -345,6 +352,13 @@ describe("a test that can have no witness", () => {
       { answers: { dependency: "left-pad", asserts: ({ test: id }) => id && "unknown" } },
     ],
     [undefined, { answers: { dependency: "left-pad" } }],
+    [ABOUT_DATA, withoutData({ t: crashes({ isInHook: true }) })],
+    [ABOUT_DATA, withoutData({ file: { kind: "unloaded", message: "no" } })],
+    [undefined, withoutData({ t: crashes({ isInHook: true }) }, { code: { touchesData: false } })],
+    [undefined, withoutData({ t: crashes({ isInHook: true }) }, { answers: { asserts: "weak" } })],
+    [undefined, withoutData({ t: null }, { answers: { asserts: "definite", search: only("source") } })],
+    [undefined, withoutData({ file: { kind: "unknown", reason: "it was stopped" } })],
+    [undefined, withoutData({ t: passes() })],
   ])("is unjudged because %s, case %#", async (why, scenario) => {
     const { findings } = await judged({ after: test("t"), ...scenario });
     expect(findings).toMatchObject([

@@ -111,6 +111,14 @@ function judgeAlone(facts: Facts, test: Test, base: OnBase): Verdict {
   );
 }
 
+/** Data has no mutants. A test that cannot begin without the changed data, and that no code fails, is about that data. */
+function isAboutData(facts: Facts, test: Test): boolean {
+  if (!facts.evidence.code.touchesData) return false;
+  const { run, unknownBecause } = outcomeIn(facts.evidence, "no-data", test.id, test.run.needsPlainCode);
+  const cannotBegin = run ? run.failure?.isInHook : unknownBecause === undefined;
+  return Boolean(cannotBegin) && !searchAmong(facts, test, "source").witness;
+}
+
 /** Completes "running it cannot tell: …" for a test that can have no witness. */
 function whyNoneCanExist(facts: Facts, { test, base, searches }: Judged): string | undefined {
   const { evidence } = facts;
@@ -126,7 +134,8 @@ function whyNoneCanExist(facts: Facts, { test, base, searches }: Judged): string
     (base.reason && `the base could not be run: ${base.reason}`) ||
     (stoppedFrom && `a mutant had to be stopped, since it would have ${stoppedFrom}`) ||
     (isUnmutable && `it needs ${someOf(names)}, which is new and holds nothing to mutate`) ||
-    (dependency && `it uses ${dependency}, whose version changed`);
+    (dependency && `it uses ${dependency}, whose version changed`) ||
+    (isAboutData(facts, test) ? "its set-up needs the changed data, which holds nothing to mutate" : undefined);
   return reason && /definite|unknown/.test(ask(evidence, "asserts", { test: test.id })) ? reason : undefined;
 }
 
