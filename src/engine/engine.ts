@@ -181,6 +181,7 @@ export class Engine {
   serialize(reason: string, { oneWorker = false } = {}): void {
     if (this.allowsOneWorker) return;
     this.allowsOneWorker = oneWorker;
+    this.throttle.prefersLastOwner = oneWorker;
     this.#isSerial = true;
     this.throttle.limit = 1;
     this.notices.add(`Tests ran one at a time: ${reason}.`);

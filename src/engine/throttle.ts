@@ -12,9 +12,12 @@ export function watchForSpareCores(): () => boolean {
 
 /** Lets a limited number of trials run at once. */
 export class Throttle {
+  /** A change of owner is costly, so the last one goes on for as long as it has work. */
+  prefersLastOwner = false;
   #limit: number;
   #running = 0;
-  readonly #waiting: (() => void)[] = [];
+  #lastOwner: unknown;
+  readonly #waiting: { readonly owner: unknown; start(): void }[] = [];
 
   constructor(limit: number) {
     this.#limit = limit;
@@ -29,23 +32,31 @@ export class Throttle {
     this.#admit();
   }
 
-  async run<T>(work: () => Promise<T>): Promise<T> {
-    await new Promise<void>((resolve) => {
-      this.#waiting.push(resolve);
+  async run<T>(work: () => Promise<T>, owner?: unknown): Promise<T> {
+    await new Promise<void>((start) => {
+      this.#waiting.push({ owner, start });
       this.#admit();
     });
+    const release = (): void => {
+      this.#running--;
+      this.#admit();
+    };
     try {
       return await work();
     } finally {
-      this.#running--;
-      this.#admit();
+      // By the next turn of the event loop, the owner has asked again.
+      if (this.prefersLastOwner) setImmediate(release);
+      else release();
     }
   }
 
   #admit(): void {
     while (this.#running < this.#limit && this.#waiting.length > 0) {
+      const preferred = this.prefersLastOwner ? this.#waiting.findIndex(({ owner }) => owner === this.#lastOwner) : 0;
+      const [next] = this.#waiting.splice(Math.max(preferred, 0), 1);
       this.#running++;
-      this.#waiting.shift()?.();
+      this.#lastOwner = next?.owner;
+      next?.start();
     }
   }
 }

@@ -135,7 +135,8 @@ export class Workspace {
 
   /** Does something in the workspace's copy, in its turn. */
   inCopy<T>(work: (copy: Copy) => Promise<T>, failuresIn: (result: T) => string[], mutant?: Switch): Promise<T> {
-    return this.#guarded.run({ mutant, run: (copy) => this.#engine.throttle.run(() => work(copy)), failuresIn });
+    const run = (copy: Copy): Promise<T> => this.#engine.throttle.run(() => work(copy), this);
+    return this.#guarded.run({ mutant, run, failuresIn });
   }
 
   runSuite(suite: Suite, request: SuiteRequest): Promise<SuiteRun> {
