@@ -126,3 +126,16 @@ it("Python and TypeScript in one repository", () => {
   repo.expect(["check", "main"], { exit: 0, tests: { caps: "good", test_caps: "good" } });
   expect(repo.expect(["audit"], { exit: 0, functions: { clamp: "guarded" } }).functions).toHaveLength(2);
 });
+
+it.each(["spawn", "forkserver"])("code that runs in a pool started by %s needs no plain way", (method) => {
+  const test = `import multiprocessing
+
+from calc import clamp
+
+
+def test_caps():
+    with multiprocessing.get_context("${method}").Pool(1) as pool:
+        assert pool.apply(clamp, (9, 5)) == 5
+`;
+  proves(fix({ test, base: pyproject(""), pip: ["pytest==9.*"] }));
+});

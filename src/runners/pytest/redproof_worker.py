@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import importlib.machinery
+import importlib.util
 import json
 import os
 import socket
@@ -21,6 +22,8 @@ from redproof_trial import Json, empty_result  # noqa: E402
 # Python has put this file's folder first, where `python -m pytest` has the current one.
 sys.path[:1] = [os.getcwd()] if sys.argv.pop(1) == "module" else []
 settings = json.loads(os.environ["REDPROOF_WORKER"])
+# A process that multiprocessing spawns runs the main script again, unless that is a package's `__main__`.
+sys.modules["__main__"].__spec__ = importlib.util.find_spec("pytest.__main__")
 
 
 def connect(address: str) -> BinaryIO:
