@@ -157,6 +157,8 @@ export interface WrittenTest {
   readonly hasBody: boolean;
   /** A fingerprint for each statement of the body. */
   readonly statements: readonly string[];
+  /** A fingerprint of the body without its names, which renaming leaves as it is. */
+  readonly shape: string;
   readonly steps: readonly TestStep[];
   /** A fingerprint for each row of its tables. */
   readonly rows: readonly string[];

@@ -10,7 +10,8 @@ describe("lineage", () => {
   /** A test from "file name statements rows", with a letter for each statement and row. */
   const parse = (text) => {
     const [file, name, statements = "", rows = ""] = text.split(" ");
-    return written({ name: name.replaceAll(">", " > "), statements: [...statements], rows: [...rows], file, text });
+    const parts = { statements: [...statements], shape: statements.toLowerCase(), rows: [...rows] };
+    return written({ name: name.replaceAll(">", " > "), ...parts, file, text });
   };
 
   it.each([
@@ -26,6 +27,17 @@ describe("lineage", () => {
   });
 
   it.each([
+    ["test_a.py", "def test_NAME():\n    assert NAME(1) == VALUE\n"],
+    ["a.test.js", 'it("NAME", () => { expect(NAME(1)).toBe(VALUE); });'],
+  ])("in %s, renamed together with what it calls, as long as its values stay", async (path, text) => {
+    const testsOf = async (name, value) =>
+      (await languageOf(path)).tests({ path, text: text.replaceAll("NAME", name).replace("VALUE", value) }).tests;
+    const before = await testsOf("old", "2");
+    const isPaired = (after) => traceLineage([{ path, before, after }]).ancestors.has(after[0]);
+    expect([isPaired(await testsOf("now", "2")), isPaired(await testsOf("now", "3"))]).toEqual([true, false]);
+  });
+
+  it.each([
     ["the same in all, before a twin of the same name", ["f t x", "f t y"], ["f t y", "f t x"], ["f t y", "f t x"]],
     ["an empty test by its place, before its namesake's body", ["f t x", "f t"], ["f t"], ["f t"]],
     ["moved, before its namesake", ["f t x", "g t y"], ["f t y"], ["g t y"]],
@@ -37,6 +49,8 @@ describe("lineage", () => {
     ["not by the end of its title", ["f at y"], ["f it x"], [undefined]],
     ["given a suite", ["f t y"], ["f c>t x"], ["f t y"]],
     ["renamed with a new row, before a mere likeness", ["f v xyq", "f u xyz r"], ["f t xyz rs"], ["f u xyz r"]],
+    ["by its very statements, before their shape", ["f v X r", "f u x r"], ["f t x"], ["f u x r"]],
+    ["not by its shape in another file", ["g u X"], ["f t x"], [undefined]],
     ["renamed and edited", ["f u xyz"], ["f t xyw"], ["f u xyz"]],
     ["not by half its statements", ["f u xy"], ["f t xw"], [undefined]],
     ["not by a small part of a long test", ["f u x"], ["f t xyz"], [undefined]],

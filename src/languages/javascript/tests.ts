@@ -273,6 +273,7 @@ class TestFinder {
       hasBody: Boolean(fn),
       wrapper,
       statements: statements.map(expressionOf).map(this.#fingerprint),
+      shape: String(statements.map((node) => fingerprint(node, ({ type }) => type === "Identifier"))),
       steps: stepsOf(statements, this.#reader),
       rows: [...rows.map(this.#fingerprint), ...callParts.flatMap(this.#rowsOfCall)],
       tables: calls.length > 0 ? 0 : tableParts.filter((part) => rowsIn(part).length > 0).length,

@@ -239,6 +239,7 @@ class TestFinder {
       line: file.lines.lineAt(node.start),
       hasBody: true,
       statements: statementsOf(body).map((each) => fingerprint(each)),
+      shape: fingerprint(body, ({ type }) => type === "identifier"),
       steps: stepsOf(statementsOf(body), READER),
       rows: rows.map(this.#fingerprint),
       tables: rowsByTable.filter((each) => each.length > 0).length,

@@ -36,6 +36,7 @@ const SIGNS: readonly ((test: FiledTest) => string | undefined)[] = [
   (test) => test.written.name,
   (test) => `${test.file} ${titleOf(test)}`,
   (test) => ifSubstantial(test, `${test.file} ${test.written.statements}`),
+  (test) => ifSubstantial(test, `${test.file} ${test.written.shape}`),
 ];
 
 function shareMost(a: readonly string[], b: readonly string[]): boolean {
