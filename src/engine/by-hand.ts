@@ -7,7 +7,8 @@ import { Clean } from "./cleanliness.ts";
 import { confirmFailures } from "./confirm.ts";
 import { type Coverage, type PlainRun, usualFor } from "./coverage.ts";
 import type { Mutant } from "./instrument.ts";
-import type { Kill, MutantResult } from "./mutant-tester.ts";
+import type { Kill } from "./kills.ts";
+import type { MutantResult } from "./mutant-tester.ts";
 import type { Candidate, Proof } from "./prove.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -77,7 +78,7 @@ export async function testByHand(
       if ([shared, outcomes[index]].some((effort) => effort?.hits.includes(site))) reachedBy.push({ file, name });
   if (reachedBy.length > 0 || !mutation.trap) return { kills, reachedBy };
   // On instrumented code they may have failed before they got there.
-  const trapped = await killsWith(coverage, workspace, mutant, { ...mutation, replacement: mutation.trap });
+  const trapped = await killsWith(coverage, workspace, mutant, { ...mutation, spelled: mutation.trap });
   return { kills, reachedBy: trapped.kills.map(({ test }) => test) };
 }
 

@@ -13,6 +13,7 @@ import type { SwitchFile } from "../runners/inside/probe.ts";
 import { SETTINGS_VARIABLE, type Settings } from "../runners/protocol.ts";
 import { writeSnapshot } from "../snapshot/snapshot.ts";
 import { once } from "../support/collections.ts";
+import { lstatIfThere } from "../support/paths.ts";
 import { Signal } from "../support/signals.ts";
 import type { Engine } from "./engine.ts";
 import { OWN_FOLDERS, scriptCommand, snapshotEnvironment } from "./environment.ts";
@@ -45,6 +46,9 @@ export class Copy {
   /** A mutation is written into one of its files. */
   isEdited = false;
   readonly #env: Readonly<Record<string, string>>;
+  /** The ignored files that it got from the checkout. */
+  readonly #ignored: readonly string[];
+  #preparedAt: number | undefined;
   #count = 0;
 
   constructor(engine: Engine, content: WorldContent, leftoverFiles: LeftoverFiles) {
@@ -54,15 +58,13 @@ export class Copy {
     this.zone = engine.containment.addZone(base);
     this.zone.mode = modeOf(content, engine);
     this.ownsModules = engine.copiesModules;
+    this.#ignored = engine.extras().copied.map(({ path }) => path);
     this.home = join(base, "probe");
     this.root = join(base, "w", basename(repository.root) || "root");
     this.#env = { ...snapshotEnvironment(base, repository.root, this.root), [MARKER_VARIABLE]: engine.scratch.dir };
 
     const folders = once(() => {
-      const paths = [
-        ...repository.submodules.pathsOf(content.project.files.tree),
-        ...engine.extras().copied.map(({ path }) => path),
-      ];
+      const paths = [...repository.submodules.pathsOf(content.project.files.tree), ...this.#ignored];
       const inProject = [...new Set([".", ...paths.map((path) => dirname(path))])];
       return [...OWN_FOLDERS, ...inProject.map((folder) => join(relative(base, this.root), folder))];
     });
@@ -100,6 +102,25 @@ export class Copy {
 
   #placed(text: string): string {
     return text.replaceAll(PROBE_HOME, () => JSON.stringify(this.home));
+  }
+
+  /** The build and the set-up are over. What changes from now on is the work of tests. */
+  notePrepared(): void {
+    this.#preparedAt ??= Date.now();
+  }
+
+  /** Whether tests have overwritten or deleted a file that the copy began with. */
+  hasAlteredFiles(): boolean {
+    const [since, { repository, tree }] = [this.#preparedAt, this.content.project.files];
+    if (since === undefined) return false;
+    const isAltered = (path: string, mustExist: boolean): boolean => {
+      const stats = lstatIfThere(join(this.root, path));
+      return stats ? stats.isFile() && stats.ctimeMs > since : mustExist;
+    };
+    return (
+      [...repository.submodules.pathsOf(tree)].some((path) => isAltered(path, true)) ||
+      this.#ignored.some((path) => isAltered(path, false))
+    );
   }
 
   /** A short path for a socket or a log, that nothing else has. */

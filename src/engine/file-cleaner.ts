@@ -1,9 +1,10 @@
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { LEFT_OUT } from "../snapshot/ignored.ts";
+import { OF_TOOLS } from "../snapshot/ignored.ts";
 
-/** What runners and loaders keep for themselves. Vitest gives its folders random names of 21 characters. */
-const OF_TOOLS = /^(node_modules|jest(_\w+)?|pytest|tsx-\w+|(node|v8)-compile-cache.*|\.bun|\.babel.*|[\w-]{21})$/;
+/** What runners and loaders keep for themselves, by its path. Vitest gives its folders random names of 21 characters. */
+const OF_RUNNERS =
+  /\/(node_modules|\.bun|\.babel.*)$|^tmp\/(jest(_\w+)?|pytest|tsx-\w+|(node|v8)-compile-cache.*|[\w-]{21})$/;
 
 /** The names of what tests leave behind, by folder. Every copy of a world shares one. */
 export type LeftoverFiles = Map<string, Set<string>>;
@@ -28,7 +29,7 @@ export class FileCleaner {
       const stats = statSync(join(this.#base, folder), { throwIfNoEntry: false });
       if (!stats?.isDirectory() || stats.mtimeMs === known?.changedMs) continue;
       const names = readdirSync(join(this.#base, folder)).filter(
-        (name) => !OF_TOOLS.test(name) && !LEFT_OUT.test(name),
+        (name) => !OF_TOOLS.test(name) && !OF_RUNNERS.test(`${folder}/${name}`),
       );
       for (const name of names) if (known && !known.names.has(name)) onNew(folder, name);
       this.#seen.set(folder, { changedMs: stats.mtimeMs, names: new Set(names) });

@@ -128,7 +128,7 @@ export class GuardedCopy {
   /** Throws `Stopped` if containment will not let the work be done. */
   async run<T>({ mutant, run, failuresIn }: Work<T>): Promise<T> {
     const engine = this.#engine;
-    const own = this.#edit ? digest(this.#edit) : `${mutant?.site} ${mutant?.choice}`;
+    const own = this.#edit ? digest(this.#edit) : JSON.stringify(mutant);
     for (;;) {
       if (mutant) await this.#contain();
       if (mutant || this.#edit) this.#mutants.add(own);

@@ -1,21 +1,10 @@
-import { languageNameOf } from "../languages/index.ts";
-import type { Failure, TrialResult } from "../runners/protocol.ts";
+import type { TrialResult } from "../runners/protocol.ts";
 import { Clean, type Cleanliness, cleaner } from "./cleanliness.ts";
 import { type Coverage, type PlainRun, passingTests, type Reach, usualFor } from "./coverage.ts";
 import type { Mutant } from "./instrument.ts";
+import { hasMoved, type Kill, killsIn, sitesIn, type TestRef } from "./kills.ts";
 import { type Killer, planSteps, type Step } from "./trial-order.ts";
 import type { Request, Workspace } from "./workspace.ts";
-
-export interface TestRef {
-  readonly file: string;
-  /** Empty for a failure outside any test. */
-  readonly name: string;
-}
-
-export interface Kill {
-  readonly test: TestRef;
-  readonly failure: Failure;
-}
 
 /** What became of a mutant: the failures that it caused, and the tests that ran it. */
 export interface MutantResult {
@@ -52,11 +41,13 @@ export interface TestingOptions {
 }
 
 interface MutantOptions {
-  readonly hint: Killer | undefined;
+  readonly hint?: Killer | undefined;
   /** From `Clean.process` on, every failure has a control of its own. Default: `Clean.files`. */
   readonly clean?: Cleanliness;
   /** The mutant is on from the moment that the runner starts. */
   readonly isEarly?: boolean;
+  /** Begin with this file, whole, and stop there if it passes. */
+  readonly onlyFile?: PlainRun | undefined;
   /** Called between two steps, with the killer so far, if the worker should be replaced. */
   beforeRestart?(killer: Killer | undefined): Promise<void>;
 }
@@ -65,8 +56,9 @@ export interface TestedMutant {
   readonly mutantResult: MutantResult;
   readonly basis: Basis;
   readonly killer?: Killer | undefined;
-  /** Above `Clean.files`, the living worker cannot be trusted with this mutant. */
-  readonly needs?: Cleanliness;
+  /** Its site never ran, which the state of a living worker can explain. */
+  readonly needsProcess?: boolean;
+  readonly isEarly: boolean;
 }
 
 export function testsOf(reach: readonly Reach[]): TestRef[] {
@@ -77,32 +69,10 @@ export function testsOf(reach: readonly Reach[]): TestRef[] {
 
 /** A test that takes this long can pass its runner's time limit on a busy machine, whatever the mutant does. */
 const SLOW_TEST_MS = 250;
-/** A worker cannot tell the globals that such source adds on loading from a dependency's, and keeps them. */
-const SETS_GLOBALS =
-  /\b(globalThis|global|window|self|(Object|Array)\.prototype)(\.\w+|\[.*\]) *(\?\?|\|\|)?=[^=]|(assign|definePropert\w+)\((globalThis|global|window)\b/;
+/** How often a kill must come again. A test that has once failed and then passed is believed less. */
+const REPEATS = { usual: 1, ofUnsteady: 6 };
 
 const hasHang = (kills: readonly Kill[]): boolean => kills.some(({ failure }) => failure.cause === "hang");
-
-function killsIn(
-  { outcomes, loadFailure, outsideFailure }: TrialResult,
-  { file, unreliable, outsideFailure: usualOutsideFailure }: PlainRun,
-): (Kill & { index?: number })[] {
-  const outside = loadFailure ?? (usualOutsideFailure ? undefined : outsideFailure);
-  return [
-    ...outcomes.flatMap(({ index, name, failure }) =>
-      failure && !unreliable.has(index) ? [{ test: { file, name }, failure, index }] : [],
-    ),
-    // Only a test can state what code should do.
-    ...(outside
-      ? [
-          {
-            test: { file, name: "" },
-            failure: outside.cause === "assertion" ? { ...outside, cause: "error" as const } : outside,
-          },
-        ]
-      : []),
-  ];
-}
 
 /** Takes one mutant through its steps, and controls each failure. */
 export class MutantTester {
@@ -110,6 +80,8 @@ export class MutantTester {
   readonly #options: TestingOptions;
   /** Whether a selection of tests passes with no mutant on. */
   readonly #controls = new Map<string, boolean>();
+  /** The tests whose failure under some mutant did not come again. */
+  readonly #unsteady = new Set<string>();
 
   constructor(coverage: Coverage, options: TestingOptions) {
     this.#options = options;
@@ -159,6 +131,38 @@ export class MutantTester {
     return this.#controls.getOrInsertComputed(key, () => passes);
   }
 
+  /** Runs a step under a mutant, and gives a failure only if it comes again. */
+  async #runRepeating(workspace: Workspace, { plainRun }: Step, request: Request): Promise<TrialResult> {
+    let result = await workspace.run(request);
+    const isUnfinished = result.outcomes.some((outcome) => outcome.failure && hasMoved(outcome, plainRun));
+    if (isUnfinished && request.until && killsIn(result, plainRun).length === 0)
+      return this.#runRepeating(workspace, { plainRun }, { ...request, until: undefined });
+
+    const kills = killsIn(result, plainRun);
+    const keys = kills.map(({ test }) => `${test.file} ${test.name}`);
+    for (let left = this.#repeatsFor(kills, keys, plainRun, request); left > 0; left--) {
+      result = await workspace.run(request);
+      if (killsIn(result, plainRun).length > 0) continue;
+      for (const key of keys) this.#unsteady.add(key);
+      break;
+    }
+    return result;
+  }
+
+  #repeatsFor(
+    kills: ReturnType<typeof killsIn>,
+    keys: readonly string[],
+    plainRun: PlainRun,
+    request: Request,
+  ): number {
+    const { reachingTestsOnly } = this.#options;
+    const isSlow = (index = -1): boolean => (plainRun.outcomes[index]?.ms ?? 0) > SLOW_TEST_MS;
+    const mayBeBusy = kills.some(({ index, failure }) => failure.cause === "hang" && isSlow(index));
+    if (mayBeBusy) return Number(!(request.hasHung && reachingTestsOnly));
+    if (reachingTestsOnly || !this.isOver(kills) || hasHang(kills)) return 0;
+    return keys.some((key) => this.#unsteady.has(key)) ? REPEATS.ofUnsteady : REPEATS.usual;
+  }
+
   /** One step under a mutant. Nothing is returned if its tests fail without the mutant too. */
   async #take(
     workspace: Workspace,
@@ -166,11 +170,9 @@ export class MutantTester {
     mutated: Partial<Request>,
     clean: Cleanliness,
   ): Promise<TrialResult | undefined> {
-    const run = (): Promise<TrialResult> => workspace.run({ ...this.#request(step, clean), ...mutated });
-    let result = await run();
-    const isSlow = (index: number): boolean => (step.plainRun.outcomes[index]?.ms ?? 0) > SLOW_TEST_MS;
-    const mayBeBusy = result.outcomes.some(({ index, failure }) => failure?.cause === "hang" && isSlow(index));
-    if (mayBeBusy && !(mutated.hasHung && this.#options.reachingTestsOnly)) result = await run();
+    const run = (): Promise<TrialResult> =>
+      this.#runRepeating(workspace, step, { ...this.#request(step, clean), ...mutated });
+    const result = await run();
     const found = killsIn(result, step.plainRun);
     if (found.length === 0) return result;
     // A crash does not meet the goal, and the run of the whole file will show it again with no control needed.
@@ -191,7 +193,13 @@ export class MutantTester {
   }
 
   async test(workspace: Workspace, mutant: Mutant, options: MutantOptions): Promise<TestedMutant> {
-    const { hint, clean = Clean.files, isEarly = this.#coverage.isEarly(mutant.site), beforeRestart } = options;
+    const {
+      hint,
+      clean = Clean.files,
+      isEarly = this.#coverage.isEarly(mutant.site),
+      beforeRestart,
+      onlyFile,
+    } = options;
     const { site, choice } = mutant;
     const reach = this.#coverage
       .reach(site)
@@ -201,61 +209,66 @@ export class MutantTester {
     let decisive: Basis["decisive"];
     const sites = new Set<number>();
     const likeliest = this.#options.likelyKiller?.(mutant) ?? hint;
-    const steps = planSteps(this.#coverage, mutant, reach, likeliest, this.#options.reachingTestsOnly);
+    const { reachingTestsOnly } = this.#options;
+    const steps: Step[] = onlyFile
+      ? [{ plainRun: onlyFile }]
+      : planSteps(this.#coverage, mutant, reach, likeliest, reachingTestsOnly);
+    const runWhole = (plainRun: PlainRun): void => {
+      if (!steps.some((step) => step.plainRun === plainRun && !step.tests)) steps.push({ plainRun });
+    };
     for (const step of steps) {
       const { plainRun } = step;
-      // What only crashes so far will most likely have to run every file whole.
       if (step.tests && kills.length > 0) continue;
       if (workspace.needsRestart) await beforeRestart?.(killer);
       const mutated = {
         hasHung: hasHang(kills) || this.#options.isImpatientWith?.(mutant),
-        shortensLimitsAfterHang: this.#options.goal === "assertion" || this.#options.reachingTestsOnly,
+        shortensLimitsAfterHang: this.#options.goal === "assertion" || reachingTestsOnly,
         mutant: { site, choice },
         early: isEarly,
         until: this.#options.goal,
         trace: this.#options.trace,
       };
       const result = await this.#take(workspace, step, mutated, clean);
-      if (!result && !step.tests) return this.test(workspace, mutant, { hint, clean: Clean.process, isEarly });
+      if (!result && !step.tests)
+        return this.test(workspace, mutant, { hint, clean: Clean.process, isEarly, onlyFile });
       if (!result) {
         // Without the tests that they need, these prove nothing either way.
-        if (this.#options.reachingTestsOnly) steps.push({ plainRun });
+        runWhole(plainRun);
         continue;
       }
       if (result.stoppedFrom)
         return {
           mutantResult: { kills: [], reachedBy: [], stoppedFrom: result.stoppedFrom },
           basis: { sites: new Set() },
+          isEarly,
         };
-      for (const { hits } of [result.shared, ...result.outcomes, { hits: result.startup }])
-        for (const hit of hits) sites.add(hit);
+      for (const hit of sitesIn(result)) sites.add(hit);
       const found = killsIn(result, plainRun);
       if (found.length === 0 || (kills.length > 0 && !this.isOver(found))) continue;
       kills.push(...found.map(({ test, failure }) => ({ test, failure })));
       const best = found.find((each) => this.isOver([each])) ?? found[0];
       killer = { plainRun, index: best?.index ?? step.tests?.[0] ?? passingTests(plainRun)[0] ?? 0 };
-      if (!this.isOver(kills)) continue;
-      decisive = { file: plainRun.file, tests: result.outcomes.map(({ index }) => index) };
-      break;
+      if (this.isOver(kills)) {
+        decisive = { file: plainRun.file, tests: result.outcomes.map(({ index }) => index) };
+        break;
+      }
+      // What only crashes so far has to run every file whole, in search of an assertion.
+      for (const each of reach) runWhole(each.plainRun);
     }
 
     const hasRun = reach.length === 0 || sites.has(site);
 
     // The site may run only in a server that global set-up started, so start the runner again with the mutant on.
-    if (!hasRun && kills.length === 0 && clean >= Clean.process && !isEarly)
+    if (!hasRun && kills.length === 0 && clean >= Clean.process && !isEarly && !onlyFile)
       return this.test(workspace, mutant, { hint, clean, isEarly: true });
     const reachedBy = kills.length > 0 || !hasRun ? [] : testsOf(reach);
     return {
       mutantResult: { kills, reachedBy },
       basis: { decisive, sites },
       killer,
-      needs: kills.length === 0 && (!hasRun || this.#setsGlobals(mutant)) ? Clean.process : Clean.files,
+      needsProcess: kills.length === 0 && !hasRun,
+      isEarly,
     };
-  }
-
-  #setsGlobals({ site, source }: Mutant): boolean {
-    const runsOnLoading = this.#coverage.reach(site).some(({ plainRun }) => plainRun.shared.hits.includes(site));
-    return runsOnLoading && languageNameOf(source.path) === "javascript" && SETS_GLOBALS.test(source.text);
   }
 
   /** A whole file failed with no mutant on, in a clean copy. If running alone does not cure that, its failing tests stop counting. */

@@ -64,6 +64,7 @@ export async function runPlainly(engine: Engine, copy: Copy, suite: Suite, reque
   const { files, limitMs, limits } = request;
   const installation = engine.installationOf(suite, copy);
   await engine.preparations.prepare(copy, suite);
+  copy.notePrepared();
   const [log, hitsPath] = [copy.freshPath(), join(copy.home, "hits")];
   const paths = files?.map((file) => join(copy.root, file));
   writeFileSync(`${log}.files`, JSON.stringify(paths ?? null));

@@ -11,12 +11,22 @@ import {
   type TestedMutant,
   type TestingOptions,
 } from "./mutant-tester.ts";
+import { confirmSurvivors, type Settle } from "./survivors.ts";
 import type { Killer } from "./trial-order.ts";
 import type { Workspace } from "./workspace.ts";
 
 export type Report = (mutant: Mutant, mutantResult: MutantResult, basis?: Basis) => void;
 
 const BATCH_SIZE = 8;
+const BATCHES_A_WAVE = { first: 4, most: 500 };
+
+/** Survivors get their verdicts at the end of a wave. Where time may run out, the first waves are short. */
+function wavesOf<Batch>(batches: readonly Batch[], mayRunOut: boolean): Batch[][] {
+  const [waves, rest, { first, most }] = [[] as Batch[][], [...batches], BATCHES_A_WAVE];
+  for (let size = mayRunOut ? first : most; rest.length > 0; size = Math.min(4 * size, most))
+    waves.push(rest.splice(0, size));
+  return waves;
+}
 
 /**
  * Neighbouring mutants go to one workspace together, where the last killer is tried first. The split depends on the source
@@ -33,7 +43,7 @@ async function runBatch(
   tester: MutantTester,
   workspace: Workspace,
   batch: readonly Mutant[],
-  report: Report,
+  settle: Settle,
 ): Promise<void> {
   let hint: Killer | undefined;
   let unconfirmed: [Mutant, TestedMutant][] = [];
@@ -51,15 +61,15 @@ async function runBatch(
     const tested = await tester.test(workspace, mutant, { hint, beforeRestart: confirm });
     hint = tested.killer ?? hint;
     unconfirmed.push([mutant, tested]);
-    if (!workspace.needsRestart && tested.needs !== Clean.process && mutant !== batch.at(-1)) continue;
+    if (!workspace.needsRestart && !tested.needsProcess && mutant !== batch.at(-1)) continue;
 
     await confirm();
     for (const [each, first] of unconfirmed) {
-      const needsRedoing = first.needs === Clean.process || (!killersPass && first.mutantResult.kills.length > 0);
-      const { mutantResult, basis } = needsRedoing
-        ? await tester.test(workspace, each, { hint: first.killer, clean: Clean.process })
-        : first;
-      report(each, mutantResult, basis);
+      const needsRedoing = first.needsProcess || (!killersPass && first.mutantResult.kills.length > 0);
+      settle(
+        each,
+        needsRedoing ? await tester.test(workspace, each, { hint: first.killer, clean: Clean.process }) : first,
+      );
     }
     unconfirmed = [];
     killersPass = true;
@@ -75,7 +85,7 @@ export async function testMutants(
 ): Promise<void> {
   const tester = new MutantTester(coverage, options);
   const escaped: [Mutant, MutantResult][] = [];
-  const settle: Report = (mutant, mutantResult, basis) => {
+  const settle: Settle = (mutant, { mutantResult, basis }) => {
     if (
       !mutantResult.stoppedFrom &&
       !tester.isOver(mutantResult.kills) &&
@@ -84,7 +94,15 @@ export async function testMutants(
       escaped.push([mutant, mutantResult]);
     else report(mutant, mutantResult, basis);
   };
-  await coverage.world.each(batches, (workspace, batch) => runBatch(tester, workspace, batch, settle));
+  for (const wave of wavesOf(batches, coverage.world.engine.options.maxSeconds !== undefined)) {
+    const survivors = new Map<Mutant, TestedMutant>();
+    const sort: Settle = (mutant, tested) => {
+      if (tested.mutantResult.reachedBy.length > 0 && !options.reachingTestsOnly) survivors.set(mutant, tested);
+      else settle(mutant, tested);
+    };
+    await coverage.world.each(wave, (workspace, batch) => runBatch(tester, workspace, batch, sort));
+    await confirmSurvivors(coverage, tester, survivors, settle);
+  }
   await coverage
     .reference()
     .world.each(escaped, async (workspace, [mutant, mutantResult]) =>

@@ -25,17 +25,12 @@ function stemOf(path: string): string {
     .toLowerCase();
 }
 
-/** Whether running only the reaching tests saves enough to make up for running them twice if they pass, as half do. */
+/** Whether running only the reaching tests saves enough to pay for the control that their failure needs. */
 function isWorthSelecting({ plainRun, tests }: Reach): boolean {
-  const { shared } = plainRun;
-  const [some, all] = [usualFor(plainRun, tests).totalMs - shared.ms, usualFor(plainRun).totalMs - shared.ms];
-  return tests.length < plainRun.outcomes.length && (all - some) / 2 > some + OVERHEAD_MS;
+  return usualFor(plainRun).totalMs - usualFor(plainRun, tests).totalMs > OVERHEAD_MS;
 }
 
-/**
- * The trials that settle a mutant: cheap guesses first, and then each reaching file from start to end, since a test
- * may read what another has cached. With `reachingTestsOnly`, a file is not run whole after its reaching tests have passed.
- */
+/** The trials that look for a killer: a cheap guess first, and then the reaching tests of each file. */
 export function planSteps(
   coverage: Coverage,
   mutant: Mutant,
@@ -70,6 +65,5 @@ export function planSteps(
       if (each === likeliest && hasGuess && each.tests.length === 1 && selected.includes(each)) return [];
       return selected.includes(each) ? each : { plainRun: each.plainRun };
     }),
-    ...(reachingTestsOnly ? [] : selected.map(({ plainRun }) => ({ plainRun }))),
   ];
 }

@@ -1,10 +1,7 @@
 import { byKey } from "../runners/identity.ts";
-import type { Effort, Outcome, TrialResult } from "../runners/protocol.ts";
+import type { Effort, Outcome, Trial, TrialResult } from "../runners/protocol.ts";
 
-interface Selection {
-  readonly tests?: readonly number[] | undefined;
-  readonly ignore?: readonly number[] | undefined;
-}
+type Selection = Pick<Trial, "tests" | "ignore" | "until">;
 
 function joinEfforts(a: Effort, b: Effort): Effort {
   return { hits: [...new Set([...a.hits, ...b.hits])], fuel: Math.max(a.fuel, b.fuel), ms: Math.max(a.ms, b.ms) };
@@ -27,6 +24,7 @@ function join(a: TrialResult, b: TrialResult): TrialResult {
     outsideFailure: a.outsideFailure ?? b.outsideFailure,
     cpuMs: Math.max(a.cpuMs, b.cpuMs),
     needsRestart: a.needsRestart || b.needsRestart,
+    stoppedFrom: a.stoppedFrom ?? b.stoppedFrom,
   };
 }
 
@@ -53,7 +51,7 @@ export class Variants {
   }
 
   async run(
-    { tests, ignore }: Selection,
+    { tests, ignore, until }: Selection,
     runIn: (own: Selection & { variant: number }) => Promise<TrialResult>,
   ): Promise<TrialResult> {
     const results: TrialResult[] = [];
@@ -68,7 +66,11 @@ export class Variants {
         ...each,
         index: list[each.index] ?? this.#positions.size + each.index,
       });
-      results.push({ ...result, outcomes: result.outcomes.map(placed) });
+      const outcomes = result.outcomes.map(placed);
+      results.push({ ...result, outcomes });
+      const decides = ({ index, failure }: Outcome): boolean =>
+        failure !== undefined && !ignore?.includes(index) && (until === "failure" || until === failure.cause);
+      if (result.stoppedFrom || outcomes.some(decides)) break;
     }
     return results.reduce(join);
   }

@@ -121,6 +121,7 @@ export class WorkerPool {
     engine.throwIfStopped();
     if (!("cause" in ready)) {
       copy.cleaner.ignorePresent();
+      copy.notePrepared();
       const pooled = { ...slot, worker, ready, startedWith: JSON.stringify(mutant), trials: 0, needsRestart: false };
       this.#workers.push(pooled);
       return pooled;

@@ -123,6 +123,11 @@ export class Workspace {
     return this.#guarded.discard();
   }
 
+  /** Takes a new copy, if tests have altered the files that this one began with. */
+  async restoreFiles(): Promise<void> {
+    if (this.copy.hasAlteredFiles()) await this.discard();
+  }
+
   withEdit<T>(file: TextFile, edited: string, work: () => Promise<T>): Promise<T> {
     return this.#guarded.withEdit(file, edited, work);
   }
@@ -197,6 +202,7 @@ export class Workspace {
   /** Runs the trial in each suite, and each of a runner's projects, that has the file. */
   async run(request: Request): Promise<TrialResult> {
     const { file, clean = Clean.asIs } = request;
+    if (request.mutant && clean >= Clean.process) await this.restoreFiles();
     const slots = await unlessStopped(this.#slotsOf(file));
     if (!Array.isArray(slots)) return slots;
     if (clean === Clean.plainWay || slots.length === 0 || this.takesPlainWay(file)) return this.#plainTrial(request);

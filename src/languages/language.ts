@@ -67,7 +67,7 @@ export interface Mutation extends Range {
   readonly within: FunctionFacts | undefined;
   /** It takes away the whole body of `within`. */
   readonly empties?: boolean;
-  /** With `empties`: a replacement that throws, and so tells whether the function runs at all. */
+  /** A replacement that throws, and so tells whether the place runs at all. */
   readonly trap?: string;
   /** Good for showing that a test can fail, but too noisy for `mutate` to report. */
   readonly quiet?: boolean;

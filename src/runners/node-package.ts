@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, globSync, readFileSync, realpathSync } from "node:fs";
 import { basename, join } from "node:path";
 import { UserError } from "../support/errors.ts";
 import { digest } from "../support/hash.ts";
@@ -12,8 +12,8 @@ export interface NodePackage {
   readonly bin: string;
 }
 
-/** Files that package managers rewrite on every install. */
-const INSTALL_RECORDS = [".package-lock.json", ".modules.yaml", ".yarn-state.yml", ".yarn-integrity"];
+/** Where package managers list what they have installed. None holds a time, so equal installs have equal ones. */
+const INSTALL_RECORDS = [".package-lock.json", ".pnpm/lock.yaml", ".yarn-state.yml", ".yarn-integrity"];
 
 function findPackage(name: string, from: string): NodePackage | undefined {
   const found = foldersUpFrom(from)
@@ -36,12 +36,15 @@ export function requirePackage(name: string, { dir, repository }: Place): NodePa
   });
 }
 
+/** Bun keeps no list, and leaves another manager's as it was, so the packages' own manifests count too. */
 export function stampOfModules({ dir }: Place): string {
-  const records = foldersUpFrom(dir).flatMap((each) => INSTALL_RECORDS.map((name) => join(each, "node_modules", name)));
-  return digest(
-    process.version,
-    records.filter(existsSync).map((path) => readFileSync(path, "latin1")),
-  );
+  const records = [...INSTALL_RECORDS, "{*,@*/*,.bun/node_modules/*,.bun/node_modules/@*/*}/package.json"];
+  const textsIn = (cwd: string): string[] =>
+    globSync(records, { cwd })
+      .sort()
+      .map((path) => readFileSync(join(cwd, path), "latin1"));
+  const folders = foldersUpFrom(dir).map((each) => join(each, "node_modules"));
+  return digest(process.version, folders.filter(existsSync).map(textsIn));
 }
 
 /** Refuses a version that lacks what even the isolated path needs. */

@@ -18,6 +18,8 @@ export interface Switch {
   readonly site: number;
   /** Which of the site's mutations, from 1. */
   readonly choice: number;
+  /** More mutants that are on with it, each at a site of its own. */
+  readonly others?: readonly Switch[] | undefined;
 }
 
 /** When a test is taken to hang. */

@@ -22,8 +22,11 @@ export interface Copied {
   readonly stamp: string;
 }
 
-export const LEFT_OUT =
-  /(^|\/)(__pycache__|\.(\w+_cache|cache|turbo|nyc_output|tox|nox|hypothesis|idea|vscode|stryker-tmp|git|redproof|DS_Store|coverage[^/]*|eslintcache)|coverage|htmlcov)(\/|$)|\.(pyc|log|tsbuildinfo)$/;
+/** What tools keep for themselves. */
+export const OF_TOOLS =
+  /(^|\/)(__pycache__|\.(\w+_cache|cache|turbo|nyc_output|tox|nox|hypothesis|idea|vscode|stryker-tmp|git|redproof|DS_Store|coverage[^/]*|eslintcache))(\/|$)|\.(pyc|tsbuildinfo)$/;
+/** What earlier runs in the checkout have written for people to read. */
+const REPORTS = /(^|\/)(coverage|htmlcov)(\/|$)|\.log$/;
 const BUILD_OUTPUT = /(^|\/)(dist|build|out|lib|esm|cjs)\//;
 /** Folders that a framework's build writes. */
 const GENERATED = /(^|\/)(\.(next|nuxt|output|svelte-kit|vercel)|target)$/;
@@ -68,7 +71,7 @@ function contentsOf(
     const stats = lstatSync(full, { throwIfNoEntry: false });
     if (!stats || (tree.has(path) && tree.get(path)?.mode !== Mode.submodule)) continue;
     const isEnvironment = stats.isDirectory() && ENVIRONMENT_MARKS.some((mark) => existsSync(join(full, mark)));
-    if (LEFT_OUT.test(path) && !shared.includes(path)) continue;
+    if ((OF_TOOLS.test(path) || REPORTS.test(path)) && !shared.includes(path)) continue;
     if (/(^|\/)node_modules$/.test(path)) {
       if (existsSync(full)) found.modules.push(path);
     } else if (isEnvironment || INSTALLED.test(path) || shared.includes(path)) {

@@ -59,6 +59,17 @@ describe("the cache", () => {
     expect(mutantVerdicts(repo.json(["mutate"]))).toContain("src/math.js:9 true killed");
   });
 
+  it("sees another version of a package that no package manager has listed", () => {
+    const repo = project();
+    const install = (version) => repo.write({ "node_modules/@a/b/package.json": JSON.stringify({ version }) });
+    install("1.0.0");
+    repo.json(["audit"]);
+    install("1.0.0");
+    expect(repo.runsOf(["audit"]).count("add")).toBe(0);
+    install("2.0.0");
+    expect(repo.runsOf(["audit"]).count("add")).toBeGreaterThan(1);
+  });
+
   it("takes damage for a miss", () => {
     const repo = project();
     const first = mutantVerdicts(repo.json(["mutate"]));

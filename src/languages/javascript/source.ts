@@ -17,6 +17,7 @@ import {
 } from "./syntax.ts";
 
 const OPERATOR_LIST = Object.entries(OPERATORS);
+const TRAP = "(() => { throw 0; })()";
 const LOOP = /^(While|DoWhile|For|ForIn|ForOf)Statement$/;
 
 /** Walks a file once, and notes each place where a fault can be switched on. */
@@ -121,7 +122,7 @@ class SiteFinder {
     const emptied = { operator: "block", within, empties: Boolean(named), quiet: outer.quiet || isLogging(body) };
     const { start, end } = body;
     if (body.type !== "BlockStatement") {
-      const mutations = [{ ...emptied, start, end, replacement: "undefined", trap: "(() => { throw 0; })()" }];
+      const mutations = [{ ...emptied, start, end, replacement: "undefined", trap: TRAP }];
       this.sites.push({ start, end, open: (site) => `__rp(${site}) ? void 0 : (`, close: ")", mutations });
       return scope;
     }
@@ -156,7 +157,7 @@ class SiteFinder {
     const cannotWrap = statements.some(({ type }) => /Declaration$/.test(type)) || first.type === "BlockStatement";
     if (isCase && cannotWrap) return;
     const emptied = isCase ? { ...range, replacement: "" } : { start: node.start, end: node.end, replacement: "{}" };
-    const mutations = [{ operator: "block", ...emptied, within, quiet }];
+    const mutations = [{ operator: "block", ...emptied, trap: "{ throw 0; }", within, quiet }];
     this.sites.push({ ...range, open: (site) => `if (!__rp(${site})) { `, close: " }", mutations });
   }
 
@@ -168,9 +169,10 @@ class SiteFinder {
         if (!host) return;
         const { start, end } = host;
         const replacement = this.#textOf({ start, end: node.start }) + text + this.#textOf({ start: node.end, end });
-        const spelled = `${this.#statementStarts.has(start) ? "0, " : ""}(${replacement})`;
+        const lead = this.#statementStarts.has(start) ? "0, " : "";
+        const texts = { replacement, spelled: `${lead}(${replacement})`, trap: lead + TRAP };
         const { mutations } = this.#expressionSites.getOrInsertComputed(host, () => this.#switchAround(host));
-        mutations.push({ operator, start, end, replacement, spelled, within, quiet: quiet || operator === "number" });
+        mutations.push({ operator, start, end, ...texts, within, quiet: quiet || operator === "number" });
       }
     }
   }

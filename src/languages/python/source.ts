@@ -17,6 +17,7 @@ import {
   waiversOf,
 } from "./syntax.ts";
 
+const TRAP = "raise SystemError";
 const OPERATOR_LIST = Object.entries(OPERATORS);
 const LOGGING = /(^|\.)_*(log|logger|logging)\.(debug|info|warn|warning|error|exception|critical|log|getLogger)$/i;
 const TYPING_CALL = /^(typing\.|t\.)?(TypeVar|TypeVarTuple|ParamSpec|NewType|TypedDict|NamedTuple)$/;
@@ -143,7 +144,7 @@ class SiteFinder {
         start: first.start,
         end: last.end,
         replacement: yields ? "return; yield" : "return",
-        trap: "raise SystemError",
+        trap: TRAP,
       };
       const quiet = outer.quiet || isLogging(body) || isStub(body);
       this.#add(
@@ -164,6 +165,7 @@ class SiteFinder {
         start: block.start,
         end: children.at(-1)?.end ?? block.end,
         replacement: "pass",
+        trap: TRAP,
       };
       const wrapper = leadingStatement(block, this.#file, (site) => `if __rp__(${site}): continue`);
       this.#add(wrapper, [{ ...emptied, within, quiet: quiet || isLogging(block) || isStub(block) }]);
@@ -195,6 +197,7 @@ class SiteFinder {
       start,
       end,
       replacement,
+      trap: TRAP,
       within,
       quiet,
     }));
@@ -211,7 +214,16 @@ class SiteFinder {
     const mutations: Mutation[] = [];
     for (const [operator, mutate] of OPERATOR_LIST) {
       for (const replacement of mutate(node))
-        mutations.push({ operator, start, end, replacement, spelled: `(${replacement})`, within, quiet });
+        mutations.push({
+          operator,
+          start,
+          end,
+          replacement,
+          spelled: `(${replacement})`,
+          trap: "(1 // 0)",
+          within,
+          quiet,
+        });
     }
     const open = (site: number): string => {
       const choices = mutations.map(({ spelled }, i) =>

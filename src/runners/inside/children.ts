@@ -2,8 +2,6 @@ import { fstatSync, ftruncateSync, openSync, readSync, writeSync } from "node:fs
 import { join } from "node:path";
 import type { SwitchFile } from "./probe.ts";
 
-const SWITCH_WIDTH = 256;
-
 /** The two files through which a worker shares its trial with the processes and threads that tests start. */
 export class Children {
   readonly #switch: number;
@@ -15,7 +13,8 @@ export class Children {
   }
 
   announce(trial: SwitchFile): void {
-    writeSync(this.#switch, JSON.stringify(trial).padEnd(SWITCH_WIDTH), 0);
+    // A file that is cut short first could be read while it is empty.
+    writeSync(this.#switch, JSON.stringify(trial).padEnd(fstatSync(this.#switch).size), 0);
   }
 
   takeHits(): number[] {

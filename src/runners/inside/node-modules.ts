@@ -1,9 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import Module, { createRequire, register } from "node:module";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { types } from "node:util";
 import vm from "node:vm";
+import { MessageChannel, receiveMessageOnPort } from "node:worker_threads";
 import { codeOf } from "../../support/errors.ts";
 import { foldersUpFrom } from "../../support/paths.ts";
 import { fromRoot, settings } from "./channel.ts";
@@ -25,20 +26,27 @@ const RUN_COMPILED = `return module[Symbol.for("${COMPILED}")].apply(this, argum
 /** Loads test files with Node's own loaders, afresh in each trial. */
 export class NodeModules {
   readonly #generation = new Int32Array(new SharedArrayBuffer(4));
+  readonly #escapes = new MessageChannel();
   readonly #isEsModule = new Map<string, boolean>();
   readonly #hasTranspiler = Object.keys(require.cache).some((path) => TRANSPILER.test(path));
 
   constructor(redirects: HookData["redirects"] = {}) {
-    if (!settings.isolate || Object.keys(redirects).length > 0) {
-      const data: HookData = { root: pathToFileURL(`${settings.root}/`).href, generation: this.#generation, redirects };
-      register("./resolve-hooks.js", import.meta.url, { data });
-    }
+    const [root, original] = [settings.root, settings.original].map((dir) => pathToFileURL(`${dir}/`).href);
+    const escapes = this.#escapes.port2;
+    const data = { root, original, escapes, generation: this.#generation, redirects } as HookData;
+    register("./resolve-hooks.js", import.meta.url, { data, transferList: [escapes] });
     if (!settings.isolate) rememberCompiledCode();
   }
 
   /** The ES modules that the next trial imports are new to Node. The trial loop itself evicts CommonJS. */
   forget(): void {
     Atomics.add(this.#generation, 0, 1);
+  }
+
+  /** The ES modules that were loaded from the checkout. */
+  *escaped(): Iterable<string> {
+    const next = (): { message: string } | undefined => receiveMessageOnPort(this.#escapes.port1);
+    for (let news = next(); news; news = next()) yield fileURLToPath(news.message);
   }
 
   async load(path: string): Promise<unknown> {

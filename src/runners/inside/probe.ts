@@ -31,9 +31,9 @@ export class Probe {
   /** The sites reached since the last `take`. */
   #hits: number[] = [];
   readonly #seen: Uint8Array;
-  readonly #emptiedSite: number;
-  #site = -1;
-  #choice = 0;
+  /** For each site, the mutation that is on there. */
+  readonly #choices: Uint16Array;
+  #armed: readonly Switch[] = [];
   #fuel = FUEL_PORTION;
   #burnt = 0;
   #since: number | undefined;
@@ -49,7 +49,8 @@ export class Probe {
     this.#seen = new Uint8Array(siteCount);
     this.#log = join(home, "hits");
     const { mutant, limits, emptiesTests }: SwitchFile = JSON.parse(readFileSync(join(home, "switch"), "utf8"));
-    this.#emptiedSite = emptiesTests ? Signal.body : -1;
+    this.#choices = new Uint16Array(siteCount);
+    this.#choices[Signal.body] = Number(Boolean(emptiesTests));
     // What a child process usually burns is not known, so it gets time as well.
     this.arm(mutant, limits && { ...limits, fuel: Infinity });
   }
@@ -58,7 +59,7 @@ export class Probe {
   hit(site: number): number {
     if (this.#seen[site] === 0) this.#note(site);
     if (--this.#fuel < 0) this.#refuel();
-    return site === this.#site ? this.#choice : Number(site === this.#emptiedSite);
+    return this.#choices[site] ?? 0;
   }
 
   #note(site: number): void {
@@ -93,8 +94,9 @@ export class Probe {
   }
 
   arm(mutant: Switch | undefined, limits: Limits | undefined): void {
-    this.#site = mutant?.site ?? -1;
-    this.#choice = mutant?.choice ?? 0;
+    for (const { site } of this.#armed) this.#choices[site] = 0;
+    this.#armed = mutant ? [mutant, ...(mutant.others ?? [])] : [];
+    for (const { site, choice } of this.#armed) this.#choices[site] = choice;
     this.#limits = limits;
   }
 

@@ -104,7 +104,7 @@ async function serve(configured: Mocha): Promise<void> {
     ownTimer: "holding",
     run: (trial) => runTrial(configured, preludes, modules, trial),
     reset: () => modules.forget(),
-    loaded: () => [],
+    loaded: () => modules.escaped(),
     isolatedBecause: () => modules.isolatedBecause(),
   });
   await configured.runGlobalTeardown?.(context);

@@ -83,7 +83,7 @@ await loop.serve({
     (real.mock as { reset(): void }).reset();
     modules.forget();
   },
-  loaded: () => [],
+  loaded: () => modules.escaped(),
   isolatedBecause: () => isolatedBecause ?? modules.isolatedBecause(),
 });
 process.exit();

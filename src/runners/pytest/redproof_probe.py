@@ -34,11 +34,13 @@ class Probe:
         self.limits: dict[str, float] | None = None
         self.burnt = 0
         self.since = process_time()
-        self.hit, self.select, self.drain = self._make_switch()
+        # For each site that has a mutation on, which one.
+        self.choices: dict[int, int] = {}
+        self.hit, self.drain = self._make_switch()
 
-    def _make_switch(self) -> tuple[Callable[[int], int], Callable[[int, int], None], Callable[[], int]]:
+    def _make_switch(self) -> tuple[Callable[[int], int], Callable[[], int]]:
         # Variables of a closure are the fastest state that a Python function can have.
-        hits, site, choice, fuel = self.hits, -1, 0, FUEL_PORTION
+        hits, choices, fuel = self.hits, self.choices, FUEL_PORTION
 
         def hit(number: int) -> int:
             nonlocal fuel
@@ -47,18 +49,14 @@ class Probe:
             fuel -= 1
             if fuel < 0:
                 fuel = self._refuel()
-            return choice if number == site else 0
-
-        def select(new_site: int, new_choice: int) -> None:
-            nonlocal site, choice
-            site, choice = new_site, new_choice
+            return choices[number] if number in choices else 0  # noqa: SIM401
 
         def drain() -> int:
             nonlocal fuel
             used, fuel = FUEL_PORTION - fuel, FUEL_PORTION
             return used
 
-        return hit, select, drain
+        return hit, drain
 
     def _note(self, site: int, open_file: Any = os.open, write: Any = os.write, close: Any = os.close) -> None:
         self.hits.add(site)
@@ -79,8 +77,10 @@ class Probe:
             raise OutOfFuel
         return FUEL_PORTION
 
-    def arm(self, mutant: dict[str, int] | None, limits: dict[str, float] | None) -> None:
-        self.select(*((mutant["site"], mutant["choice"]) if mutant else (-1, 0)))
+    def arm(self, mutant: dict[str, Any] | None, limits: dict[str, float] | None) -> None:
+        self.choices.clear()
+        for each in [mutant, *mutant.get("others", ())] if mutant else []:
+            self.choices[each["site"]] = each["choice"]
         self.limits = limits
 
     def take_hits(self) -> set[int]:

@@ -12,7 +12,6 @@ from redproof_outcomes import Tally, name_of, row_of
 from redproof_probe import Probe
 
 FIRST_SITE = 5
-SWITCH_WIDTH = 256
 OUT_OF_FUEL: dict[str, Any] = {
     "cause": "hang",
     "message": "It kept running, far beyond what it usually takes.",
@@ -31,10 +30,10 @@ class Children:
         self.hits = open(os.path.join(home, "hits"), "r+b", buffering=0)  # noqa: SIM115
 
     def announce(self, trial: Json) -> None:
+        # A file that is cut short first could be read while it is empty.
+        width = self.switch.seek(0, os.SEEK_END)
         self.switch.seek(0)
-        self.switch.write(
-            json.dumps({key: trial.get(key) for key in ("mutant", "limits")}).ljust(SWITCH_WIDTH).encode()
-        )
+        self.switch.write(json.dumps({key: trial.get(key) for key in ("mutant", "limits")}).ljust(width).encode())
 
     def take_hits(self) -> set[int]:
         self.hits.seek(0)

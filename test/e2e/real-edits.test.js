@@ -1,0 +1,159 @@
+// On projects that hold state, each verdict is what the same edit gets from the project's own command.
+import { expect, it } from "vitest";
+import { inMatrix } from "../support/matrix.js";
+import { mutantVerdicts, repoWith } from "../support/repo.js";
+import { RUNNERS } from "../support/runners.js";
+import { ADD, use } from "../support/sample.js";
+
+const s = RUNNERS["node-test"].spell;
+const FS = 'import fs from "node:fs";';
+
+/** Gives the verdicts that there were, once every mutant has been made by hand in a clean checkout. */
+function expectAsByHand(repo, command) {
+  const { mutants, sources } = repo.json(["mutate", "--jobs", "1"]);
+  const byHand = mutants.map((mutant) => {
+    const { file, line, column, endLine, endColumn, operator, replacement } = mutant;
+    const lines = sources[file].split(/(?<=\n)/);
+    const offset = (row, place) => lines.slice(0, row - 1).join("").length + place - 1;
+    const edit = /^(arithmetic|logical|object)$/.test(operator) ? `(${replacement})` : replacement;
+    repo.git("checkout", "--", ".");
+    repo.git("clean", "-qfd");
+    repo.write({
+      [file]: sources[file].slice(0, offset(line, column)) + edit + sources[file].slice(offset(endLine, endColumn)),
+    });
+    return { ...mutant, verdict: repo.exec(command, { PYTHONDONTWRITEBYTECODE: "1" }).exit ? "killed" : "survived" };
+  });
+  expect(mutantVerdicts({ mutants })).toEqual(mutantVerdicts({ mutants: byHand }));
+  expect(new Set(mutants.map(({ verdict }) => verdict))).toEqual(new Set(["killed", "survived"]));
+}
+
+const STATEFUL = `${FS}
+import plugins from "plugins";
+plugins.add(1);
+export function save(path, value) {
+  fs.writeFileSync(path, value);
+}
+let memo;
+export function double(n) {
+  memo ??= n * 2;
+  return memo;
+}
+export function twiceSafe(list) {
+  list.sort();
+  list.sort();
+  return list;
+}
+`;
+
+it.each(["node-test", ...inMatrix("vitest", "jest", "mocha", "bun")])(
+  "%s: state in a dependency, in files and in a module, and mutants that only fail together",
+  (runner) => {
+    const { file, it: test, eq } = RUNNERS[runner].spell;
+    const saves = (path) => test(path, `save("${path}", "new");`, eq(`fs.readFileSync("${path}", "utf8")`, '"new"'));
+    const repo = repoWith(runner, {
+      base: {
+        "tracked.txt": "old",
+        "src/math.js": STATEFUL,
+        "test/a.test.js": file(
+          `${FS}\nimport plugins from "plugins";\n${use("save", "double", "twiceSafe")}`,
+          test("has the plugin", eq("plugins.has(1)", "true")),
+          saves("tracked.txt"),
+          test("fills the memo", "double(3);"),
+          test("reads it", eq("double(4)", "6")),
+          test("sorts", eq("twiceSafe([2, 1])", "[1, 2]")),
+        ),
+      },
+    });
+    repo.write({ "node_modules/plugins/index.js": "module.exports = new Set();" });
+    expectAsByHand(repo, ["npm", "test"]);
+  },
+);
+
+it("pytest: state in files and in a module, and a test that reads its source", () => {
+  const repo = repoWith("pytest", {
+    base: {
+      "tracked.txt": "old",
+      "src/calc.py": `MEMO = {}
+
+
+def fill(n):
+    MEMO[n] = n * 2
+
+
+def save(path, text):
+    path.write_text(text)
+
+
+def short(n):
+    unused = n + 1
+    return n
+`,
+      "tests/test_a.py": `import inspect
+from pathlib import Path
+
+import calc
+
+
+def test_fills():
+    calc.fill(3)
+
+
+def test_reads():
+    assert calc.MEMO == {3: 6}
+
+
+def test_saves():
+    calc.save(Path("tracked.txt"), "new")
+    assert Path("tracked.txt").read_text() == "new"
+
+
+def test_is_short():
+    assert len(inspect.getsource(calc.short).splitlines()) <= 3
+    assert calc.short(1) == 1
+`,
+    },
+  });
+  expectAsByHand(repo, ["python", "-m", "pytest", "-qx"]);
+});
+
+it("a log that the first run wrote does not stand in for the logger", () => {
+  const test = s.it("notes", 'note("a.log", "x");', s.eq('fs.readFileSync("a.log", "utf8")', '"x"'));
+  const source = `${FS}\nexport function note(path, text) {\n  fs.appendFileSync(path, text);\n}\n`;
+  repoWith("node-test", {
+    base: { "src/math.js": source, "test/a.test.js": s.file(FS, use("note"), test) },
+  }).expect(["audit"], { exit: 0, functions: { note: "crashed" } });
+});
+
+it("a test that fails every fifth run kills nothing", () => {
+  const counts = ['fs.appendFileSync(process.env.RUNS, ".");', s.truthy("fs.statSync(process.env.RUNS).size % 5")];
+  const repo = repoWith("node-test", {
+    base: {
+      "src/math.js": "export const add = (a) => a * 2 + a * 3 + a * 4 + a * 5 + a * 6;\n",
+      "test/a.test.js": s.file(FS, use("add"), s.it("ignores it", "add(1);", ...counts)),
+    },
+  });
+  const { mutants } = repo.json(["mutate", "--jobs", "1"], { RUNS: repo.path("../runs") });
+  expect(new Set(mutants.map(({ verdict }) => verdict))).toEqual(new Set(["survived"]));
+});
+
+it("a test that always fails kills nothing when a mutant moves it, and the tests after it still run", () => {
+  const repo = repoWith("node-test", {
+    base: {
+      "src/math.js": "export const A = [1];\nexport const B = [1];\n",
+      "test/a.test.js": s.file(
+        use("A", "B"),
+        "for (const [i] of [...A, ...B].entries()) it(`row ${i}`, () => {});",
+        s.it("is broken", s.eq("1", "2")),
+        s.it("has B", s.eq("B", "[1]")),
+      ),
+    },
+  });
+  expect(mutantVerdicts(repo.json(["mutate"]))).toEqual(["src/math.js:1 [] survived", "src/math.js:2 [] killed"]);
+});
+
+it("an ES module that a test imports from the checkout is no answer", () => {
+  const repo = repoWith("node-test", { base: { "src/math.js": ADD } });
+  const imports = `import { add } from ${JSON.stringify(repo.path("src/math.js"))};`;
+  repo.commit({ "test/a.test.js": s.file(imports, s.it("adds", s.eq("add(2, 3)", "5"))) });
+  repo.expect(["audit"], { exit: 2, error: /from your checkout/ });
+});
