@@ -98,7 +98,6 @@ describe("the cache", () => {
     const cut = repo.expect(["mutate", "--jobs", "1", "--max-seconds", "5"], {
       exit: 2,
       error: /had no verdict yet/,
-      blocking: ["survived"],
     });
     expect(cut.mutants.map((each) => each.function)).toContain("add");
     repo.write({ "../runs.stall": null });

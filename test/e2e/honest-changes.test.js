@@ -277,3 +277,21 @@ it("a test of changed data alone is not vacuous, unless it asserts nothing defin
     tests: { "refuses a star": "good", "allows a dot": "unjudged", exists: "vacuous" },
   });
 });
+
+it("a test that a changed schema accepts its input guards it, and one that it exists does not", () => {
+  const schema = (fields) => `import lib from "schemas";\nexport const User = lib.loose({ ${fields} }).named();\n`;
+  const library = `const accepts = (fields) => (input) => Object.keys(fields).every((key) => typeof input[key] === typeof fields[key]);
+module.exports = { loose: (fields) => ({ named: () => ({ accepts: accepts(fields) }) }) };`;
+  const test = s.file(
+    use("User"),
+    s.it("refuses", s.eq('User.accepts({ age: "old" })', "false")),
+    s.it("accepts", s.eq("User.accepts({ age: 3 })", "true")),
+    s.it("exists", s.truthy("User")),
+  );
+  const repo = repoWith("node-test", {
+    base: { "src/math.js": schema("") },
+    change: { "src/math.js": schema("age: Number()"), "test/a.test.js": test },
+  });
+  repo.write({ "node_modules/schemas/index.js": library });
+  repo.expect(["check", "main"], { exit: 1, tests: { refuses: "good", accepts: "guard", exists: "vacuous" } });
+});

@@ -305,6 +305,7 @@ describe("a test of unchanged code", () => {
 
 describe("a test that can have no witness", () => {
   const typed = (body) => ({ files: [{ path: "a.test.ts", after: test("t", body) }] });
+  const MIXED = "expectTypeOf(f).toBeFunction(); expect(f).toBeDefined();";
   const ABOUT_DATA = "its set-up needs the changed data, which holds nothing to mutate";
   const withoutData = (script, more) => ({
     code: { touchesData: true },
@@ -324,6 +325,9 @@ describe("a test that can have no witness", () => {
     ["all its assertions are about types", typed("expectTypeOf(f).toBeFunction();")],
     [undefined, typed("expectTypeOf(f).toBeFunction(); expect(1).toBe(1);")],
     [undefined, typed("f();")],
+    ["it has assertions about types, and no code that runs has changed", { ...typed(MIXED), code: { units: [] } }],
+    [undefined, { ...typed(MIXED), code: { units: [], touchesSource: false } }],
+    [undefined, { ...typed("expect(f).toBeDefined();"), code: { units: [] } }],
     [undefined, onChange(passes(), { after: "" })],
     [
       "the base could not be run: it was stopped",

@@ -6,6 +6,7 @@ import { isLeftAlone, isLogging, keepsItsShape, resourcesIn } from "./left-alone
 import { OPERATORS } from "./operators.ts";
 import { preludeOf } from "./prelude.ts";
 import {
+  chainOf,
   childrenOf,
   descendants,
   type FunctionNode,
@@ -19,6 +20,17 @@ import {
 const OPERATOR_LIST = Object.entries(OPERATORS);
 const TRAP = "(() => { throw 0; })()";
 const LOOP = /^(While|DoWhile|For|ForIn|ForOf)Statement$/;
+
+const TOP_LEVEL = /^(Program|ExportNamedDeclaration|VariableDeclaration)$/;
+
+/** A chain of method calls, one of which is given an object: `z.object({ … }).strict()`. */
+function isMadeFromDescription(node: Node): boolean {
+  if (node.type !== "CallExpression" || node.callee.type !== "MemberExpression" || isLeftAlone(node, node))
+    return false;
+  // Svelte's runes must stand where the compiler expects them.
+  if (chainOf(node.callee)[0]?.startsWith("$")) return false;
+  return node.arguments.some(({ type }) => type === "ObjectExpression") || isMadeFromDescription(node.callee.object);
+}
 
 /** Walks a file once, and notes each place where a fault can be switched on. */
 class SiteFinder {
@@ -59,6 +71,7 @@ class SiteFinder {
     if (/^(IfStatement|ConditionalExpression)$/.test(parent.type) && "test" in parent && parent.test === node)
       this.#branch(node, scope);
     if (node.type === "ExpressionStatement") this.#statement(node);
+    else if (node.type === "VariableDeclarator" && node.init) this.#declared(node.init, scope);
     else if (node.type === "ThrowStatement") this.#throw(node.argument);
     else if (node.type === "BlockStatement") this.#block(node, node.body, parent, scope);
     else if (node.type === "SwitchCase") this.#block(node, node.consequent, parent, scope);
@@ -98,6 +111,23 @@ class SiteFinder {
     this.sites.push({
       ...insertion(at, (site) => `if (__rp(${site})) { ${rethrow} }`),
       mutations: [mutation],
+    });
+  }
+
+  /** What a library makes of a description, such as a schema, has no body to empty. A blank of its type takes its place. */
+  #declared(value: Node, { within }: Scope): void {
+    const isTopLevel = this.#ancestors.every(({ type }) => TOP_LEVEL.test(type));
+    if (!isTopLevel || !isMadeFromDescription(value)) return;
+    const { start, end } = value;
+    const blank = 'typeof made === "function" ? () => {} : {}';
+    const replacement = `((made) => (${blank}))(${this.#textOf(value)})`;
+    const mutations = [{ operator: "blank", start, end, replacement, within, quiet: true }];
+    this.sites.push({
+      start,
+      end,
+      open: (site) => `((made) => (__rp(${site}) ? (${blank}) : made))(`,
+      close: ")",
+      mutations,
     });
   }
 

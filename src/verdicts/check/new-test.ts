@@ -122,9 +122,11 @@ function isAboutData(facts: Facts, test: Test): boolean {
 /** Completes "running it cannot tell: …" for a test that can have no witness. */
 function whyNoneCanExist(facts: Facts, { test, base, searches }: Judged): string | undefined {
   const { evidence } = facts;
-  const assertions = test.written?.assertions;
-  if (assertions?.length && assertions.every(({ isTypeLevel }) => isTypeLevel))
-    return "all its assertions are about types";
+  const aboutTypes = test.written?.assertions.map(({ isTypeLevel }) => isTypeLevel);
+  const hasTypeChecks = aboutTypes?.includes(true);
+  if (hasTypeChecks && (aboutTypes as boolean[]).every(Boolean)) return "all its assertions are about types";
+  if (hasTypeChecks && evidence.code.touchesSource && facts.changedCode.length === 0)
+    return "it has assertions about types, and no code that runs has changed";
 
   const stoppedFrom = (searches as Search[]).find((search) => search.stoppedFrom)?.stoppedFrom;
   const names = base.status === "missing" ? newNamesIn(facts, test) : [];
