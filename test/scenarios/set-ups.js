@@ -233,6 +233,13 @@ process.exit(require("node:child_process").spawnSync("mocha", options).status);`
     files: { "other.json": '{ "setupFiles": ["./mode.js"] }', "mode.js": SETS_STAGE },
     head: NEEDS_STAGE,
   },
+  "Vitest through Vite+": {
+    runner: "vitest",
+    install: { vitest: undefined, "vite-plus": "1.13.0" },
+    test: "vp test --mode ci",
+    files: { ".env.ci": "VITE_TOP=on\n" },
+    body: 'expect(import.meta.env.VITE_TOP).toBe("on");',
+  },
   "Vitest with a mode": {
     runner: "vitest",
     test: "vitest run --mode ci",

@@ -30,7 +30,7 @@ const TEST = /^[fx]?(it|test|specify)$/;
 /** `test.extend()` and conditional aliases get names such as `dbTest` and `itOnLinux`. */
 const TEST_ALIAS = /^(it|test)[A-Z_]|[a-z](Test|It)$/;
 const SUITE_ALIAS = /^describe[A-Z_]|[a-z]Describe$/;
-const RUNNER_MODULE = /^(vitest|@jest\/globals|node:test|bun:test|mocha)$/;
+const RUNNER_MODULE = /^(vitest|vite-plus\/test|@jest\/globals|node:test|bun:test|mocha)$/;
 const MODIFIER = /^(only|skip|todo|fails|failing|concurrent|sequential|serial|shuffle|each|for|\w+If|if|prop)$/;
 
 /** What stands around a test. */

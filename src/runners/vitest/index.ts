@@ -11,8 +11,9 @@ import {
   withoutFlags,
 } from "../node-package.ts";
 import { LOG_VARIABLE } from "../protocol.ts";
-import type { Runner } from "../runner.ts";
+import type { Invocation, Runner } from "../runner.ts";
 
+const VITE_PLUS = /(^|[/\\])vp$/;
 const TAKES_NAME = /^(-[rct]|--(mode|project|dir|root|config|environment|testNamePattern|exclude|outputFile))$/;
 
 /** Parts the arguments that choose between one run and watching from the rest. */
@@ -22,17 +23,25 @@ function splitMode(args: readonly string[]): { mode: string[]; rest: string[] } 
   return { mode: args.filter(isMode), rest: args.filter((arg, i) => !isMode(arg, i)) };
 }
 
+/** `vp test` hands its arguments to the Vitest that Vite+ depends on. */
+function throughVitePlus(words: readonly string[]): Invocation | undefined {
+  const invocation = invocationOf(words, VITE_PLUS);
+  const [command, ...args] = invocation?.args ?? [];
+  return invocation && command === "test" ? { ...invocation, args } : undefined;
+}
+
 export const vitest: Runner = {
   name: "vitest",
   language: "javascript",
-  modules: ["vitest"],
+  modules: ["vitest", "vite-plus/test"],
   settingsFiles: /^vite(st)?\.(config|workspace)/,
   command: "vitest run",
-  recognize: (words) => invocationOf(words, /^vitest(\.mjs)?$/),
+  recognize: (words) => invocationOf(words, /^vitest(\.mjs)?$/) ?? throughVitePlus(words),
   settingsIn: (read) => firstPresent(read, ["vitest.config", "vitest.workspace"], SCRIPT_EXTENSIONS),
 
   locate(place) {
-    const { dir, version, bin } = requirePackage("vitest", place);
+    const from = VITE_PLUS.test(place.invocation.program) ? requirePackage("vite-plus", place).dir : place.dir;
+    const { dir, version, bin } = requirePackage("vitest", { ...place, dir: from });
     requireAtLeast("Vitest", version, "1.3");
     const { args: usual, nodeArgs } = place.invocation;
     const { mode, rest: own } = splitMode(usual);
