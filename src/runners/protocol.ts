@@ -76,7 +76,7 @@ export interface Failure {
   readonly failsWhenEmpty?: boolean;
   /** Of an `error` that has a stack: the project's files in it, from the snapshot's root. */
   readonly stackFiles?: readonly string[] | undefined;
-  /** The project's file whose own words made that error, if the language did not. */
+  /** The project's file whose own words made that error or assertion, if the language or a library did not. */
   readonly madeIn?: string | undefined;
 }
 

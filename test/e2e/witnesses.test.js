@@ -318,3 +318,20 @@ it.each([
     tests: { caps: "good" },
   });
 });
+
+it("an assert in the source is not the test's own", () => {
+  const source = `import assert from "node:assert";\nexport function half(n) {\n  assert(n % 2 === 0);\n  return n / 2;\n}\n`;
+  const tests = [s.it("is dead", "const n = half(4);", s.eq("n", "n")), s.it("does not throw", "half(4);")];
+  repoWith("node-test", {
+    base: { "src/math.js": source },
+    change: { "test/a.test.js": s.file(use("half"), ...tests) },
+  }).expect(["check", "main"], { exit: 1, tests: { "is dead": "vacuous", "does not throw": "guard" } });
+});
+
+it("an assert in Python source is not the test's own", () => {
+  const tests = "def test_is_dead():\n    n = half(4)\n    assert n == n\n\n\ndef test_returns():\n    half(4)\n";
+  repoWith("pytest", {
+    base: { "src/calc.py": "def half(n):\n    assert n % 2 == 0\n    return n // 2\n" },
+    change: { "tests/test_a.py": `from calc import half\n\n\n${tests}` },
+  }).expect(["check", "main"], { exit: 1, tests: { test_is_dead: "vacuous", test_returns: "guard" } });
+});

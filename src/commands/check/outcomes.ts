@@ -84,7 +84,11 @@ export function failureIn(
     message,
     isEndless: Boolean(isEndless),
     isInHook: isInHook || isBeforeBody || (isBodyKnown && Boolean(failsWhenEmpty)),
-    isFromSource: /error|exit/.test(cause) && (stackFiles?.some(isSource) ?? true),
+    // An `assert` in the source is one of its ways to throw.
+    isFromSource:
+      cause === "assertion"
+        ? Boolean(madeIn && isSource(madeIn))
+        : cause !== "hang" && (stackFiles?.some(isSource) ?? true),
     wasThrown: hits.includes(Signal.thrown),
     usedPlaceholder: hits.includes(Signal.missing),
   };

@@ -65,13 +65,18 @@ function isAssertion(error: Thrown): boolean {
   return MATCHER_LIBRARY.test(frame) && /node_modules|node:/.test(frame);
 }
 
-function originOf({ name, code, stack }: Thrown): Pick<Failure, "stackFiles" | "madeIn"> {
-  const frames = String(stack).match(/^\s+at .*/gm);
-  if (!ROOT || !frames) return {};
-  const files = frames.map((frame) => {
+/** For each frame of the stack, its file if that is the project's. */
+function filesIn({ stack }: Thrown): (string | undefined)[] | undefined {
+  const frames = ROOT ? String(stack).match(/^\s+at .*/gm) : undefined;
+  return frames?.map((frame) => {
     const path = (frame.includes("file://") ? unescapeUrl(frame) : frame).replaceAll("\\", "/").split(`${ROOT}/`)[1];
     return path?.includes("node_modules/") ? undefined : path?.replace(/(\?[^/]*)?(:\d+)+\)?$/, "");
   });
+}
+
+function originOf(error: Thrown): Pick<Failure, "stackFiles" | "madeIn"> {
+  const [files, { name, code }] = [filesIn(error), error];
+  if (!files) return {};
   const stackFiles = [...new Set(files)].filter((file) => file !== undefined);
   return { stackFiles, madeIn: name === "Error" && code === undefined ? files[0] : undefined };
 }
@@ -80,7 +85,7 @@ export function failureOf(thrown: unknown): Failure {
   const error: Thrown = typeof thrown === "object" && thrown ? thrown : { message: String(thrown) };
   const text = stripVTControlCharacters(String(error.message ?? "").slice(0, 600)).trim();
   const place = fromHooks.has(error) && { isInHook: true };
-  if (isAssertion(error)) return { cause: "assertion", message: text, ...place };
+  if (isAssertion(error)) return { cause: "assertion", message: text, madeIn: filesIn(error)?.[0], ...place };
   if (error.name === HANG || TIMEOUT.test(text)) return { cause: "hang", message: text.split("\n")[0] ?? "", ...place };
   const message = error.name ? `${String(error.name)}: ${text}` : text;
   if (text.startsWith("Command failed") && "signal" in error) return { cause: "exit", message, ...place };

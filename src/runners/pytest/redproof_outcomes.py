@@ -53,7 +53,7 @@ def failure_of(error: BaseException | None) -> Failure:
         "DocTestFailure",
         "MultipleDoctestFailures",
     ):
-        return {"cause": "assertion", "message": text or kind}
+        return {"cause": "assertion", "message": text or kind, "madeIn": origin_of(error).get("madeIn")}
     if kind == "CalledProcessError":
         return {"cause": "exit", "message": f"{kind}: {text}"}
     return worst_of(inner) or {"cause": "error", "message": f"{kind}: {text}", **origin_of(error)}
