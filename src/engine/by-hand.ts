@@ -24,17 +24,24 @@ export function uninstrumentedOnlyFor(coverage: Coverage, { source }: Mutant): P
 }
 
 /** How those tests fail while the source has this mutation. */
-function killsWith(
+async function killsWith(
   coverage: Coverage,
   workspace: Workspace,
   mutant: Mutant,
   mutation: Mutation,
   plainRuns = uninstrumentedOnlyFor(coverage, mutant),
 ): Promise<Omit<MutantResult, "reachedBy">> {
+  const usable = new Map<PlainRun, readonly Outcome[]>();
+  for (const plainRun of plainRuns) {
+    // A test that needs another file to have run first would fail under any edit.
+    const passing = await coverage.reference().passingAlone(plainRun.file);
+    const tests = plainRun.uninstrumentedOnly.filter(({ name }) => passing.has(name));
+    if (tests.length > 0) usable.set(plainRun, tests);
+  }
   return workspace.withEdit(mutant.source, applyMutation(mutant.source.text, mutation), async () => {
     const kills: Kill[] = [];
-    for (const plainRun of plainRuns) {
-      const { file, uninstrumentedOnly } = plainRun;
+    for (const [plainRun, uninstrumentedOnly] of usable) {
+      const { file } = plainRun;
       const usual = {
         fuel: 0,
         ms: 1000,

@@ -27,6 +27,7 @@ export function passingIn(result: TrialResult): Set<string> {
 export class Reference {
   readonly world: World;
   readonly #results = new Map<string, Promise<TrialResult>>();
+  readonly #passingAlone = new Map<string, Promise<Set<string>>>();
 
   constructor({ engine, content, listings }: World) {
     this.world = new World(engine, { ...content, overlay: new Map(), siteCount: FIRST_SITE }, listings);
@@ -52,6 +53,14 @@ export class Reference {
   of(file: string): Promise<TrialResult> {
     this.start([file]);
     return this.#results.get(file) as Promise<TrialResult>;
+  }
+
+  /** The tests that pass where the file is run with no other. */
+  passingAlone(file: string): Promise<Set<string>> {
+    return this.#passingAlone.getOrInsertComputed(file, async () => {
+      const results = await this.world.withWorkspace((workspace) => workspace.runPlainly([file]));
+      return passingIn(results.get(file) as TrialResult);
+    });
   }
 
   again(file: string): Promise<TrialResult> {

@@ -183,3 +183,18 @@ it("a helper that disarms many tests is blocked on the first faults, and no waiv
   repo.commit({ "test/a.test.js": tests("// redproof-ignore: it only has to load\n") });
   expect(blocks()).toHaveLength(19);
 });
+
+it("a test that only passes after another file does not pass for the successor of a lost one", () => {
+  const imports = "import sys\n\nfrom calc import add\n\n\n";
+  const needy = "def test_needs_the_first():\n    assert 'colorsys' in sys.modules\n";
+  const adds = "def test_adds():\n    assert add(2, 3) == 5\n\n\n";
+  const first = (name) => `def test_${name}():\n    import colorsys\n`;
+  repoWith("pytest", {
+    base: {
+      "src/calc.py": "def add(a, b):\n    return a + b\n",
+      "tests/test_a.py": first("imports"),
+      "tests/test_b.py": imports + adds + needy,
+    },
+    change: { "tests/test_a.py": first("loads"), "tests/test_b.py": imports + needy },
+  }).expect(["check", "main"], { exit: 1, blocking: ["weakened-test"] });
+});

@@ -5,6 +5,7 @@ import { isUninstrumentedOnly, type PlainRun, usualFor } from "../../engine/cove
 import { passingIn } from "../../engine/reference.ts";
 import type { World } from "../../engine/world.ts";
 import { byKey } from "../../runners/identity.ts";
+import type { Switch, TrialResult } from "../../runners/protocol.ts";
 import type { Question } from "../../verdicts/check/evidence.ts";
 import { isAtLeast } from "../../verdicts/check/witness.ts";
 import type { Answerer, Context } from "./context.ts";
@@ -117,15 +118,18 @@ export const answerRefutes: Answerer<"refutes"> = async (questions, { engine, wo
     const plainRun = change.coverage.plainRuns.get(file);
     if (!plainRun) return;
     const request = { file, clean: Clean.plainWay, tellsHooks: true, usual: atLeastAssumed(plainRun) };
-    const { outcomes } = await world.coverage.world.withWorkspace((workspace) =>
-      workspace.run({ ...request, mutant: mutant && { site: mutant.site, choice: mutant.choice } }),
-    );
+    const runWith = (on?: Switch): Promise<TrialResult> =>
+      world.coverage.world.withWorkspace((workspace) => workspace.run({ ...request, mutant: on }));
+    const { outcomes } = await runWith(mutant && { site: mutant.site, choice: mutant.choice });
+    // A test that needs another file to have run first fails here whatever the mutant does.
+    const passing = passingIn(mutant && outcomes.some(({ failure }) => failure) ? await runWith() : plainRun);
     const isRefuted = ({ key }: Question<"refutes">): boolean => {
-      if (!key) return outcomes.some((each) => each.failure && passingIn(plainRun).has(each.name));
+      if (!key)
+        return outcomes.some(({ failure, name }) => failure && passing.has(name) && passingIn(plainRun).has(name));
       const [test, outcome] = [testIn(change, { file, key }), byKey(outcomes).get(key)];
       if (!test || !outcome || isUninstrumentedOnly(plainRun, test.outcome.index)) return false;
       return mutant
-        ? isAtLeast(worthIn(world, test, outcome, mutant), "throw")
+        ? passing.has(outcome.name) && isAtLeast(worthIn(world, test, outcome, mutant), "throw")
         : Boolean(failureIn(world, outcome, false));
     };
     for (const question of asked.filter(isRefuted)) refuted.add(question);
