@@ -1,5 +1,6 @@
 // In a large repository, `check` leaves out what is far from the change. No verdict may come from that.
 import { expect, it } from "vitest";
+import { IS_WHOLE } from "../support/matrix.js";
 import { repoWith } from "../support/repo.js";
 import { RUNNERS } from "../support/runners.js";
 import { ADD, addProject, CLAMP, CLAMP_BUGGY, use } from "../support/sample.js";
@@ -7,7 +8,7 @@ import { ADD, addProject, CLAMP, CLAMP_BUGGY, use } from "../support/sample.js";
 const s = RUNNERS["node-test"].spell;
 const FILLERS = Object.fromEntries(Array.from({ length: 10_000 }, (_, i) => [`far/${i % 50}/${i}.txt`, ""]));
 
-it("leaves out only what nothing names, and judges again with every file where that shows", () => {
+it.runIf(IS_WHOLE)("leaves out only what nothing names, and judges again with every file where that shows", () => {
   const repo = repoWith("node-test", {
     base: { ...FILLERS, ...addProject(s, `import "../limits/index.js";\n${CLAMP_BUGGY}`), "limits/index.js": "" },
   });

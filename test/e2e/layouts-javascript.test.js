@@ -42,7 +42,7 @@ const TYPESCRIPT = { file: "src/clamp.ts", test: "test/clamp.test.ts", from: "..
 
 describe("transforms", () => {
   it.each([
-    [
+    ...inMatrix([
       "ts-jest, with type checks on",
       "jest",
       {
@@ -50,7 +50,7 @@ describe("transforms", () => {
         install: { ...NO_BABEL, "ts-jest": "29", typescript: "5", "@types/jest": "30" },
         base: { ...TSCONFIG, "babel.config.json": null, "jest.config.json": '{ "preset": "ts-jest" }' },
       },
-    ],
+    ]),
     ...inMatrix([
       "@swc/jest",
       "jest",
@@ -125,7 +125,7 @@ describe("transforms", () => {
   });
 });
 
-describe("a test file that two projects share", () => {
+describe.runIf(IS_WHOLE)("a test file that two projects share", () => {
   it.each([
     [
       "vitest",
@@ -262,7 +262,7 @@ describe("stored snapshots", () => {
   });
 });
 
-describe("global set-up", () => {
+describe.runIf(IS_WHOLE)("global set-up", () => {
   const server = (port) => `const server = require("node:http").createServer((_, response) => response.end("5"));
 exports.start = () => new Promise((resolve, reject) => server.on("error", reject).listen(${port}, "127.0.0.1", () => {
   process.env.URL_OF_TOP = "http://127.0.0.1:" + server.address().port;

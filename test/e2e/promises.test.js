@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it, vi } from "vitest";
+import { inMatrix } from "../support/matrix.js";
 import { CLI, mutantVerdicts, Repo, repoWith, settings, tempDir } from "../support/repo.js";
 import { RUNNERS } from "../support/runners.js";
 import { ADD, addProject, CLAMP, CLAMP_BUGGY, use } from "../support/sample.js";
@@ -141,11 +142,7 @@ describe("tests that misbehave", () => {
     repo.expect(["check", "main"], { exit: 2, error: /could not finish/ });
   });
 
-  it.each([
-    ["node-test", "(t, done)"],
-    ["mocha", "(done)"],
-    ["jest", "(done)"],
-  ])(
+  it.each([["node-test", "(t, done)"], ...inMatrix(["mocha", "(done)"], ["jest", "(done)"])])(
     "under %s, a request that is never answered is a hang, and one that is answered late is not",
     (runner, parameters) => {
       const own = RUNNERS[runner].spell;

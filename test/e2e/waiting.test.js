@@ -35,7 +35,7 @@ const POLL = `async function poll(start) {
 }`;
 
 it.each(
-  sampleOf(3, [
+  sampleOf(5, [
     ["vitest"],
     ["jest"],
     ...inMatrix(["jest", { "jest.config.json": '{ "testEnvironment": "jsdom" }' }, { "jest-environment-jsdom": "30" }]),
