@@ -58,7 +58,7 @@ export class Session {
   #stampOf(suite: Suite): string {
     try {
       const { label, stamp } = this.engine.installationOf(suite);
-      return `${label} ${stamp}`;
+      return `${label} ${stamp()}`;
     } catch (error) {
       if (error instanceof UserError) return error.message;
       throw error;

@@ -38,6 +38,7 @@ async function killsWith(
     const tests = plainRun.uninstrumentedOnly.filter(({ name }) => passing.has(name));
     if (tests.length > 0) usable.set(plainRun, tests);
   }
+  if (usable.size === 0) return { kills: [] };
   return workspace.withEdit(mutant.source, applyMutation(mutant.source.text, mutation), async () => {
     const kills: Kill[] = [];
     for (const [plainRun, uninstrumentedOnly] of usable) {

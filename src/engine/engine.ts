@@ -15,6 +15,7 @@ import type { Copy } from "./copy.ts";
 import { Preparations } from "./preparation.ts";
 import { memoryByGroup } from "./processes.ts";
 import { clearAbandoned, Scratch } from "./scratch.ts";
+import { Siblings } from "./siblings.ts";
 import { Throttle } from "./throttle.ts";
 
 export interface EngineOptions {
@@ -60,6 +61,7 @@ export class Engine {
   readonly preparations = new Preparations(this);
   /** The test files that a worker has been seen to get wrong. */
   readonly plainFiles = new Set<string>();
+  readonly siblings = new Siblings();
   allowsOneWorker = false;
   /** Teardowns may start even when time has run out. */
   isTearingDown = false;

@@ -55,6 +55,10 @@ export class GuardedCopy {
     return this.#copy;
   }
 
+  get isEdited(): boolean {
+    return this.#edit !== undefined;
+  }
+
   /** Forgets whatever trials have done, to processes and to files. */
   async discard(): Promise<void> {
     const copy = this.#copy;
@@ -67,7 +71,7 @@ export class GuardedCopy {
 
   #write(copy: Copy, { path, text }: TextFile): void {
     copy.zone.mode = "contained";
-    copy.isEdited = this.#edit !== undefined;
+    copy.isEdited = this.isEdited;
     copy.write(path, text);
     this.#engine.preparations.forget(copy);
   }

@@ -29,6 +29,7 @@ export interface SuiteRun extends Exit {
 export interface SuiteRequest extends SwitchFile {
   /** Without it, all that the suite runs. */
   readonly files?: readonly string[] | undefined;
+  readonly loadsSiblings?: boolean | undefined;
   readonly limitMs: number;
 }
 
@@ -61,7 +62,7 @@ export function observationsIn({ root, content }: Copy, log: string): Observatio
 }
 
 export async function runPlainly(engine: Engine, copy: Copy, suite: Suite, request: SuiteRequest): Promise<SuiteRun> {
-  const { files, limitMs, limits } = request;
+  const { files, loadsSiblings, limitMs, limits } = request;
   const installation = engine.installationOf(suite, copy);
   await engine.preparations.prepare(copy, suite);
   copy.notePrepared();
@@ -71,7 +72,7 @@ export async function runPlainly(engine: Engine, copy: Copy, suite: Suite, reque
   writeFileSync(hitsPath, "");
   copy.setSwitch(request);
   const cwd = join(copy.root, suite.dir, suite.command.dir);
-  const launch = installation.observed({ log, cwd, isTrial: true, files: paths });
+  const launch = installation.observed({ log, cwd, isTrial: true, files: paths, loadsSiblings });
   const start = performance.now();
   const exit = await runLine(engine, copy, suiteLine(suite, launch), limitMs, Boolean(limits));
   launch.afterwards?.();

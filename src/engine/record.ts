@@ -77,7 +77,9 @@ export async function record(
   const living = await recordInWorker(world, workspace, file);
   const isQuiet = failuresOf(living.result).length + living.flaky.length === 0;
   if ((isQuiet && !reference.has(file)) || living.result.stoppedFrom) return living;
-  const plain = await reference.of(file);
+  const first = await reference.of(file);
+  const lackedSiblings = failuresOf(first).length > 0 && (await workspace.needsSiblings(file));
+  const plain = lackedSiblings ? await reference.again(file) : first;
   // A stand-in for a file that cannot be parsed is in the world, and not in its reference.
   const isOfChange = modeOf(content, engine) !== "contained";
   if (agree(living.result, plain) && living.flaky.length === 0) return living;

@@ -1,5 +1,5 @@
 import { byKey } from "../runners/identity.ts";
-import type { Effort, Outcome, Trial, TrialResult } from "../runners/protocol.ts";
+import { type Effort, type Outcome, stopsTrial, type Trial, type TrialResult } from "../runners/protocol.ts";
 
 type Selection = Pick<Trial, "tests" | "ignore" | "until">;
 
@@ -68,9 +68,7 @@ export class Variants {
       });
       const outcomes = result.outcomes.map(placed);
       results.push({ ...result, outcomes });
-      const decides = ({ index, failure }: Outcome): boolean =>
-        failure !== undefined && !ignore?.includes(index) && (until === "failure" || until === failure.cause);
-      if (result.stoppedFrom || outcomes.some(decides)) break;
+      if (result.stoppedFrom || outcomes.some((each) => stopsTrial({ until, ignore }, each))) break;
     }
     return results.reduce(join);
   }

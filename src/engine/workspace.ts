@@ -161,8 +161,10 @@ export class Workspace {
   /** Runs whole files the plain way, with one command for each suite. */
   async runPlainly(
     files: readonly string[],
-    { mutant, usual, emptiesTests }: Partial<Request> & Pick<SuiteRequest, "emptiesTests"> = {},
+    request: Partial<Request> & Pick<SuiteRequest, "emptiesTests"> = {},
   ): Promise<Map<string, TrialResult>> {
+    const { mutant, usual, emptiesTests } = request;
+    const loadsSiblings = request.loadsSiblings ?? files.some((file) => this.#engine.siblings.areNeededBy(file));
     const slots: (WorkerSlot & { file: string })[] = [];
     for (const file of files) slots.push(...(await this.#slotsOf(file)).map((slot) => ({ ...slot, file })));
     const runs = new Map<string, SuiteRun[]>(files.map((file) => [file, []]));
@@ -171,7 +173,9 @@ export class Workspace {
       const bounds = usual
         ? plainLimitsFor(usual, suite.runner.language)
         : { limitMs: this.#engine.runTimeoutMs * own.length };
-      const run = await unlessStopped(this.runSuite(suite, { files: own, mutant, emptiesTests, ...bounds }));
+      const run = await unlessStopped(
+        this.runSuite(suite, { files: own, mutant, emptiesTests, loadsSiblings, ...bounds }),
+      );
       if (!("observations" in run)) return new Map(files.map((file) => [file, run]));
       if (!usual && run.ending.cause === "hang") throw tooSlow(own.join(", "), run.ending);
       for (const file of own) runs.get(file)?.push(run);
@@ -199,8 +203,27 @@ export class Workspace {
     return { ...result, outcomes: outcomes.sort((a, b) => a.index - b.index) };
   }
 
-  /** Runs the trial in each suite, and each of a runner's projects, that has the file. */
+  /** Whether a file that has failed needs the others of its suite loaded. Only the change, unedited, can tell. */
+  async needsSiblings(file: string): Promise<boolean> {
+    const { project, siblings } = this.#engine;
+    const canTell = this.#content.project === project && !this.#guarded.isEdited;
+    if (canTell && project.suitesOf(file).some(({ runner }) => runner.loadsFilesFirst))
+      await siblings.examine(file, async (loadsSiblings) => {
+        await this.restoreFiles();
+        return this.#runEverywhere({ file, loadsSiblings, clean: Clean.process });
+      });
+    return siblings.areNeededBy(file);
+  }
+
   async run(request: Request): Promise<TrialResult> {
+    const loadsSiblings = this.#engine.siblings.areNeededBy(request.file);
+    const result = await this.#runEverywhere({ ...request, loadsSiblings });
+    const mayLackSiblings = !loadsSiblings && failuresOf(result).length > 0;
+    return mayLackSiblings && (await this.needsSiblings(request.file)) ? this.run(request) : result;
+  }
+
+  /** Runs the trial in each suite, and each of a runner's projects, that has the file. */
+  async #runEverywhere(request: Request): Promise<TrialResult> {
     const { file, clean = Clean.asIs } = request;
     if (request.mutant && clean >= Clean.process) await this.restoreFiles();
     const slots = await unlessStopped(this.#slotsOf(file));

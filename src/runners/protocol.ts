@@ -57,6 +57,8 @@ export interface Trial {
   readonly fresh?: boolean | undefined;
   /** The mutant must be on from the moment that the runner starts. */
   readonly early?: boolean | undefined;
+  /** Load all the suite's test files first. See `Runner.loadsFilesFirst`. */
+  readonly loadsSiblings?: boolean | undefined;
   /** Time may be wound forward for a test that is overdue and waits only for timers. */
   readonly fastForwardTimers?: boolean | undefined;
   readonly limits?: Limits | undefined;
@@ -158,4 +160,9 @@ export interface Observation {
   readonly row?: string | undefined;
   /** It is a subtest, which counts as part of its parent. */
   readonly isPart?: boolean | undefined;
+}
+
+/** Whether a test's outcome ends a trial. */
+export function stopsTrial({ until, ignore }: Pick<Trial, "until" | "ignore">, { index, failure }: Outcome): boolean {
+  return failure !== undefined && !ignore?.includes(index) && (until === "failure" || until === failure.cause);
 }

@@ -22,6 +22,8 @@ export interface Runner {
   readonly modules: readonly string[];
   /** Every trial runs in a fork, and so starts clean. */
   readonly forks?: boolean;
+  /** Its own command loads every test file before it runs any. Trials do so only on demand. */
+  readonly loadsFilesFirst?: boolean;
   /** The dependencies that give it away. Default: its name. */
   readonly packages?: readonly string[];
   /** Finds the project's own copy of the runner, or says how to get one. */
@@ -55,7 +57,7 @@ export interface Installation {
   /** Such as `vitest 4.1.12`. */
   readonly label: string;
   /** Changes whenever the installed packages do. */
-  readonly stamp: string;
+  stamp(): string;
   /** Why each trial needs a process of its own, if it does. */
   readonly isolatedBecause?: string | undefined;
   /** The command has options that a worker would get wrong. With `files`, a worker can still list the test files. */
@@ -78,6 +80,8 @@ export interface Observing {
   readonly isTrial?: boolean;
   /** Keeps it to these of the files that it runs, as absolute paths. They are also in the JSON file `<log>.files`. */
   readonly files?: readonly string[] | undefined;
+  /** The other files are loaded all the same. */
+  readonly loadsSiblings?: boolean | undefined;
 }
 
 export interface Launch {

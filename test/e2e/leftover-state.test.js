@@ -213,3 +213,21 @@ it("a run that is answered from the cache still clears what a killed run left", 
   repo.expect(["audit"], { exit: 0 }, env);
   expect(fs.readdirSync(env.TMPDIR).filter((name) => name.startsWith("redproof-"))).toEqual([]);
 });
+
+describe("a pytest file that needs what another one imports", () => {
+  const [first, needy] = ["import xml.sax\n\n\ndef test_first():\n    pass\n", "import xml\n\nimport calc\n\n\n"];
+  const test = (claim) => `${needy}def test_needy():\n    assert xml.sax.parse\n    ${claim}\n`;
+
+  it("kills no mutant for the lack of it", () => {
+    const base = { "src/calc.py": "LIMIT = 1 + 2\n", "tests/test_a.py": first, "tests/test_b.py": test("calc.LIMIT") };
+    const { mutants } = repoWith("pytest", { base }).json(["mutate", "--jobs", "1"]);
+    expect(new Set(mutants.map(({ verdict }) => verdict))).toEqual(new Set(["survived"]));
+  });
+
+  it("is not broken", () => {
+    repoWith("pytest", {
+      base: { "src/calc.py": "def limit():\n    return 2\n", "tests/test_a.py": first },
+      change: { "src/calc.py": "def limit():\n    return 3\n", "tests/test_b.py": test("assert calc.limit() == 3") },
+    }).expect(["check", "main"], { exit: 0, tests: { test_needy: "good" } });
+  });
+});

@@ -198,3 +198,16 @@ it("a test that only passes after another file does not pass for the successor o
     change: { "tests/test_a.py": first("loads"), "tests/test_b.py": imports + needy },
   }).expect(["check", "main"], { exit: 1, blocking: ["weakened-test"] });
 });
+
+it.for([
+  ["moves there", "add(2, 3) == 5", PASSES],
+  ["loses its assertion there", "add(2, 3) is not Ellipsis", { exit: 1, blocking: ["weakened-test"] }],
+])("a pytest file needs what another imports, and a test %s", ([, assertion, expected]) => {
+  const first = "import xml.sax\n\nfrom calc import add\n\n\ndef test_zero():\n    add(0, 0)\n";
+  const adds = (claim) => `\n\ndef test_adds():\n    assert xml.sax.parse\n    assert ${claim}\n`;
+  const { tests } = repoWith("pytest", {
+    base: { "src/calc.py": "def add(a, b):\n    return a + b\n", "tests/test_a.py": first + adds("add(2, 3) == 5") },
+    change: { "tests/test_a.py": first, "tests/test_b.py": `import xml\n\nfrom calc import add\n${adds(assertion)}` },
+  }).expect(CHECK, expected);
+  expect(tests.map(({ verdict }) => verdict)).not.toContain("broken");
+});

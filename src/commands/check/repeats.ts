@@ -40,7 +40,7 @@ async function failingAgain(
 }
 
 /** The questions are about one file in one world. */
-async function repeating(questions: readonly Repeat[], { worlds }: Context): Promise<Repeat[]> {
+async function repeating(questions: readonly Repeat[], { engine, worlds }: Context): Promise<Repeat[]> {
   const [
     {
       world: name,
@@ -77,6 +77,9 @@ async function repeating(questions: readonly Repeat[], { worlds }: Context): Pro
   // Files are left as they are, since a test that trips over its own fails every other run for its author too.
   const clean = plainRun.clean >= Clean.process ? Clean.process : Clean.asIs;
   const repeats = clean === Clean.process ? 1 : repeatsFor(usualFor(plainRun, indices).totalMs - plainRun.shared.ms);
+  // In the change, they may have passed for what another file had imported. A new process brings that to light.
+  if (change.coverage.plainRuns.size > 1 && engine.project.suitesOf(file).some(({ runner }) => runner.loadsFilesFirst))
+    await runIn(change, change.coverage.world, Clean.process)(rest);
   const { confirmed } = needsPlainCode ? { confirmed: [] as Repeat[] } : await confirm(rest, clean, repeats);
   // The others ran without their neighbours and in a used worker, so the plain way settles whether they are flaky.
   const plainly = await confirm(
@@ -122,10 +125,10 @@ export const answerRefutes: Answerer<"refutes"> = async (questions, { engine, wo
       world.coverage.world.withWorkspace((workspace) => workspace.run({ ...request, mutant: on }));
     const { outcomes } = await runWith(mutant && { site: mutant.site, choice: mutant.choice });
     // A test that needs another file to have run first fails here whatever the mutant does.
-    const passing = passingIn(mutant && outcomes.some(({ failure }) => failure) ? await runWith() : plainRun);
+    const control = mutant && outcomes.some(({ failure }) => failure) ? await runWith() : plainRun;
+    const passing = passingIn(control).intersection(passingIn(plainRun));
     const isRefuted = ({ key }: Question<"refutes">): boolean => {
-      if (!key)
-        return outcomes.some(({ failure, name }) => failure && passing.has(name) && passingIn(plainRun).has(name));
+      if (!key) return outcomes.some(({ failure, name }) => failure && passing.has(name));
       const [test, outcome] = [testIn(change, { file, key }), byKey(outcomes).get(key)];
       if (!test || !outcome || isUninstrumentedOnly(plainRun, test.outcome.index)) return false;
       return mutant

@@ -1,7 +1,7 @@
 import type { Range } from "../language.ts";
 import { resourceRanges } from "../resources.ts";
 import { isDirective } from "./functions.ts";
-import { chainOf, childrenOf, descendants, isTypeOnly, type Node, type Parsed } from "./syntax.ts";
+import { chainOf, childrenOf, descendants, isTypeOnly, type Node, type NodeOf, type Parsed } from "./syntax.ts";
 
 const LOGGING =
   /^(console\.\w+|(.+\.)?[_#]?(log|logger|consola)\.(trace|debug|log|info|warn|error|fatal)|debug(log)?)$/i;
@@ -42,10 +42,14 @@ export function isLeftAlone(node: Node, parent: Node): boolean {
   }
 }
 
+/** The name of the Svelte rune that is called. Runes must stand where the compiler expects them. */
+export function runeOf({ callee }: NodeOf<"CallExpression">): string | undefined {
+  return /^\$(\w+)$/.exec(chainOf(callee)[0] ?? "")?.[1];
+}
+
 /** Whether this expression must stay as it is, though what is inside it may change. */
 export function keepsItsShape(node: Node, parent: Node): boolean {
-  // Svelte's runes must stand where the compiler expects them.
-  if (node.type === "CallExpression") return /^\$(effect|inspect)$/.test(chainOf(node.callee)[0] ?? "");
+  if (node.type === "CallExpression") return /^(effect|inspect)$/.test(runeOf(node) ?? "");
   if (node.type !== "ObjectExpression") return false;
   if (parent.type === "AssignmentExpression") return chainOf(parent.left).join(".") === "module.exports";
   return parent.type === "ExportDefaultDeclaration";

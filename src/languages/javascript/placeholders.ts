@@ -2,7 +2,8 @@ import { posix } from "node:path";
 import type { Destination, TextFile } from "../language.ts";
 import { commonJsExports, esExports, statementsOf } from "./outline.ts";
 import { FIND_PROBE } from "./prelude.ts";
-import { declaredNames, isComponent, type Node, parse } from "./syntax.ts";
+import { isComponent } from "./scripts.ts";
+import { declaredNames, type Node, parse } from "./syntax.ts";
 
 const IDENTIFIER = /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u;
 

@@ -1,7 +1,8 @@
 import { parseSync } from "oxc-parser";
 import type { References, TextFile } from "../language.ts";
 import { isPathLike } from "../text.ts";
-import { refuseDeepNesting, scriptsOf } from "./syntax.ts";
+import { scriptsOf } from "./scripts.ts";
+import { refuseDeepNesting } from "./syntax.ts";
 
 /** `require`, a mock and a child process all take a string, so every string counts. Comments may add a few. */
 const STRING = /(?=(?:"([^"\n]*)"|'([^'\n]*)'|`([^`\n]*)`))/g;

@@ -2,11 +2,10 @@ import { Signal } from "../../support/signals.ts";
 import type { Branch, Mutation, Range, Scope, Site, SourceFacts, TextFile } from "../language.ts";
 import { insertion, MAX_NESTING, tooDeep } from "../text.ts";
 import { isDirective, isPresentation, isStub, isSuperCall, nameOf } from "./functions.ts";
-import { isLeftAlone, isLogging, keepsItsShape, resourcesIn } from "./left-alone.ts";
+import { isLeftAlone, isLogging, keepsItsShape, resourcesIn, runeOf } from "./left-alone.ts";
 import { OPERATORS } from "./operators.ts";
 import { preludeOf } from "./prelude.ts";
 import {
-  chainOf,
   childrenOf,
   descendants,
   type FunctionNode,
@@ -25,10 +24,8 @@ const TOP_LEVEL = /^(Program|ExportNamedDeclaration|VariableDeclaration)$/;
 
 /** A chain of method calls, one of which is given an object: `z.object({ … }).strict()`. */
 function isMadeFromDescription(node: Node): boolean {
-  if (node.type !== "CallExpression" || node.callee.type !== "MemberExpression" || isLeftAlone(node, node))
-    return false;
-  // Svelte's runes must stand where the compiler expects them.
-  if (chainOf(node.callee)[0]?.startsWith("$")) return false;
+  if (node.type !== "CallExpression" || node.callee.type !== "MemberExpression") return false;
+  if (isLeftAlone(node, node) || runeOf(node)) return false;
   return node.arguments.some(({ type }) => type === "ObjectExpression") || isMadeFromDescription(node.callee.object);
 }
 

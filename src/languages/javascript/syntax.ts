@@ -1,9 +1,10 @@
-import { type Node, type ParserOptions, type Program, parseSync, visitorKeys } from "oxc-parser";
+import { type Node, type Program, parseSync, visitorKeys } from "oxc-parser";
 import { digest } from "../../support/hash.ts";
 import type { Range, TextFile, Waiver } from "../language.ts";
 import { Lines, tooDeep, unreadable } from "../text.ts";
 import { findWaivers } from "../waivers.ts";
 import { isTooDeep } from "./nesting.ts";
+import { scriptsOf } from "./scripts.ts";
 
 export type { Node };
 export type NodeOf<Type extends Node["type"]> = Node & { type: Type };
@@ -14,22 +15,6 @@ export interface Parsed extends TextFile {
   /** The whole file, or each script block of a component. */
   readonly scripts: readonly (Range & { readonly program: Program })[];
   readonly comments: readonly Range[];
-}
-
-const SCRIPT_BLOCK = /<!--[\s\S]*?-->|^[ \t]*(<script\b(?:"[^"]*"|'[^']*'|[^>"'])*>)([\s\S]*?)<\/script\s*>/dgm;
-
-export function isComponent(path: string): boolean {
-  return /\.(vue|svelte)$/.test(path);
-}
-
-export function scriptsOf({ path, text }: TextFile): (Range & { lang: ParserOptions["lang"] })[] {
-  const langOf = (name: string): ParserOptions["lang"] => (/tsx$/.test(name) ? "tsx" : /ts$/.test(name) ? "ts" : "jsx");
-  if (!isComponent(path)) return [{ start: 0, end: text.length, lang: langOf(path) }];
-  return [...text.matchAll(SCRIPT_BLOCK)].flatMap(({ 1: tag, 2: code, indices }) => {
-    const [start, end] = indices?.[2] ?? [0, 0];
-    if (!tag || !code?.trim() || /\btype=["']?[^\s>]*json/.test(tag)) return [];
-    return [{ start, end, lang: langOf(/\blang=["']?(\w+)/.exec(tag)?.[1] ?? "js") }];
-  });
 }
 
 export function refuseDeepNesting({ path, text }: TextFile): void {

@@ -74,7 +74,7 @@ export const bun: Runner = {
     const { args: usual } = place.invocation;
     return {
       label: `bun ${version}`,
-      stamp: stampOfModules(place),
+      stamp: () => stampOfModules(place),
       isolatedBecause: unknownVersion("Bun", version, [1, 1]),
       needsPlainWay: beyondAWorker(usual, place.dir),
       watches: usual.includes("--watch"),

@@ -1,5 +1,14 @@
 import { FIRST_SITE } from "../../support/signals.ts";
-import type { Effort, Failure, Limits, Outcome, Progress, Trial, TrialResult } from "../protocol.ts";
+import {
+  type Effort,
+  type Failure,
+  type Limits,
+  type Outcome,
+  type Progress,
+  stopsTrial,
+  type Trial,
+  type TrialResult,
+} from "../protocol.ts";
 import type { Children } from "./children.ts";
 import { failureOf, worstOf } from "./failure.ts";
 import type { HangDetector, Wait } from "./hang-detector.ts";
@@ -129,9 +138,9 @@ export class RunningTrial {
     this.#passedFastForwarded ||= Boolean(account.wasFastForwarded) && !failure;
     if (this.request.stream) this.#around.send({ type: "end", outcome });
 
-    const { until, ignore, mutant, limitsAfterHang } = this.request;
+    const { mutant, limitsAfterHang } = this.request;
     if (!failure) return;
-    this.#isStopped ||= !ignore?.includes(index) && (until === "failure" || until === failure.cause);
+    this.#isStopped ||= stopsTrial(this.request, outcome);
     if (failure.cause === "hang" && limitsAfterHang) {
       this.#limits = limitsAfterHang;
       this.#around.probe.arm(mutant, this.#limits);

@@ -60,7 +60,7 @@ export const jest: Runner = {
     ];
     return {
       label: `jest ${version}`,
-      stamp: stampOfModules(place),
+      stamp: () => stampOfModules(place),
       isolatedBecause: unknownVersion("Jest", version, [27, 30]),
       watches: usual.some((arg) => WATCHES.test(arg)),
       worker: () => ({ program, args: [...nodeArgs, besides(import.meta.url, "host.js"), dir, bin, ...forTrials] }),

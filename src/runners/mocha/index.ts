@@ -45,7 +45,7 @@ export const mocha: Runner = {
     });
     return {
       label: `mocha ${version}`,
-      stamp: stampOfModules(place),
+      stamp: () => stampOfModules(place),
       isolatedBecause: unknownVersion("Mocha", version, [10, 12]),
       watches: args.some((arg) => /^(--watch|-w)$/.test(arg)),
       worker: () => launch("harness.js", IN_TRIALS, { TS_NODE_TRANSPILE_ONLY: "true" }),

@@ -62,7 +62,7 @@ export const nodeTest: Runner = {
     const reporter = (name: string): string => `--test-reporter=${pathToFileURL(besides(import.meta.url, name))}`;
     return {
       label: `node:test ${version}`,
-      stamp: stampOfModules(place),
+      stamp: () => stampOfModules(place),
       isolatedBecause: unknownVersion("Node", version, [22, 26]),
       needsPlainWay: nodeArgs.some((flag) => BEYOND_A_WORKER.test(flag)) ? "tests" : undefined,
       watches: nodeArgs.includes("--watch"),

@@ -79,6 +79,7 @@ export const pytest: Runner = {
   name: "pytest",
   language: "python",
   forks: true,
+  loadsFilesFirst: true,
   modules: ["pytest"],
   settingsFiles: /^(\.?pytest\.(ini|toml)|tox\.ini|conftest\.py)$/,
   isDefault: true,
@@ -129,10 +130,11 @@ export const pytest: Runner = {
     const isKnown = !version || /^[789]\./.test(version);
     return {
       label: `pytest ${version} on Python ${pythonVersion}`,
-      stamp: digest(
-        pythonVersion,
-        installed.map((name) => (name.endsWith(".pth") ? [name, statSync(join(packages, name)).size] : name)),
-      ),
+      stamp: () =>
+        digest(
+          pythonVersion,
+          installed.map((name) => (name.endsWith(".pth") ? [name, statSync(join(packages, name)).size] : name)),
+        ),
       isolatedBecause:
         process.platform !== "linux"
           ? "this system has no safe fork"
@@ -145,9 +147,10 @@ export const pytest: Runner = {
           ["redirect"],
           sameOrder,
         ),
-      observed: ({ log, args = [], isTrial = false }) =>
+      observed: ({ log, args = [], isTrial = false, loadsSiblings }) =>
         launch([...start(isTrial), "-p", "redproof_observer", ...usual, ...args], ["redirect", "."], {
           [LOG_VARIABLE]: log,
+          REDPROOF_LOADS_SIBLINGS: loadsSiblings ? "1" : "",
           ...(isTrial && sameOrder),
         }),
     };

@@ -15,6 +15,7 @@ from redproof_outcomes import Tally, failure_of, name_of, note_failure, row_of, 
 LOG = os.environ["REDPROOF_LOG"]
 IS_TRIAL = os.path.exists(LOG + ".files")
 WANTED: list[str] | None = json.loads(Path(LOG + ".files").read_bytes()) if IS_TRIAL else None
+LOADS_SIBLINGS = bool(os.environ["REDPROOF_LOADS_SIBLINGS"])
 Wrapper = Generator[None, Any, None]
 tests: dict[str, tuple[dict[str, Any], Tally]] = {}
 is_xdist_worker = False
@@ -48,9 +49,14 @@ def pytest_cmdline_main(config: Any) -> Wrapper:
 def pytest_make_collect_report(collector: pytest.Collector) -> pytest.CollectReport | None:
     """Keeps the run to the wanted files. Naming them as arguments would get past the project's own filters."""
     is_file = isinstance(collector, pytest.File) and not isinstance(collector, pytest.Package)
-    if WANTED is None or not is_file or str(collector.path) in WANTED:
+    if WANTED is None or LOADS_SIBLINGS or not is_file or str(collector.path) in WANTED:
         return None
     return pytest.CollectReport(collector.nodeid, "passed", None, [])
+
+
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    if WANTED is not None and LOADS_SIBLINGS:
+        items[:] = [item for item in items if str(item.path) in WANTED]
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)

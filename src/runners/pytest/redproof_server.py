@@ -190,6 +190,8 @@ class Server:
         probe = self.probe
         probe.limits = trial.get("limits") and {**trial["limits"], "fuel": float("inf")}
         probe.take_fuel()
+        for sibling in self.collectors if trial.get("loadsSiblings") else []:
+            self.collect(session, sibling)
         items, load_failure = self.collect(session, trial["file"])
         startup = sorted(probe.take_hits() | self.children.take_hits())
         is_threaded = has_threads()

@@ -113,10 +113,11 @@ def serve_with_forks() -> None:
         sys.exit(1)
     send({"type": "ready", "files": listing.files, "restartsFor": ["fresh", "early"]})
 
-    # One server has imported the project as it is; another, with the mutant of the moment switched on.
+    # The usual server has imported the project as it is, and the special one with the mutant of the moment on.
     servers = {"usual": listing}
     while trial := read_line(engine):
-        kind = "special" if trial.get("early") or trial.get("fresh") else "usual"
+        is_special = trial.get("early") or trial.get("fresh")
+        kind = "special" if is_special else "with all files" if trial.get("loadsSiblings") else "usual"
         if (
             kind == "special"
             and kind in servers

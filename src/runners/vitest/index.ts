@@ -47,7 +47,7 @@ export const vitest: Runner = {
     const { mode, rest: own } = splitMode(usual);
     return {
       label: `vitest ${version}`,
-      stamp: stampOfModules(place),
+      stamp: () => stampOfModules(place),
       isolatedBecause: unknownVersion("Vitest", version, [2, 5]),
       worker: () => ({
         program: nodeFor(place),

@@ -1,0 +1,40 @@
+// pytest imports every test file before it runs any, so a file may pass only for what another one imports. Importing
+// them all takes long, and is done only for a file that is seen to need it.
+import type { TrialResult } from "../runners/protocol.ts";
+import { confirmFailures } from "./confirm.ts";
+
+/** Runs the whole file in a new process, with no mutant on. */
+type Run = (loadsSiblings: boolean) => Promise<TrialResult>;
+
+const FAILURE_TO_LOAD = "";
+
+function failingIn({ outcomes, loadFailure }: TrialResult): string[] {
+  return loadFailure ? [FAILURE_TO_LOAD] : outcomes.flatMap(({ name, failure }) => (failure ? [name] : []));
+}
+
+async function failsOnlyAlone(run: Run): Promise<boolean> {
+  const failingAmong = (loadsSiblings: boolean) => async (names: readonly string[]) => {
+    const failing = failingIn(await run(loadsSiblings));
+    return names.filter((name) => failing.includes(name) || failing.includes(FAILURE_TO_LOAD));
+  };
+  const runs = { withFault: failingAmong(false), withoutFault: failingAmong(true), repeats: 2 };
+  const { confirmed } = await confirmFailures(failingIn(await run(false)), runs);
+  return confirmed.length > 0;
+}
+
+/** Which test files need the other files of their suite to be loaded first. */
+export class Siblings {
+  readonly #needy = new Set<string>();
+  readonly #examined = new Map<string, Promise<void>>();
+
+  areNeededBy(file: string): boolean {
+    return this.#needy.has(file);
+  }
+
+  /** Finds out, unless that has been done. */
+  examine(file: string, run: Run): Promise<void> {
+    return this.#examined.getOrInsertComputed(file, async () => {
+      if (await failsOnlyAlone(run)) this.#needy.add(file);
+    });
+  }
+}
