@@ -139,3 +139,13 @@ def test_caps():
 `;
   proves(fix({ test, base: pyproject(""), pip: ["pytest==9.*"] }));
 });
+
+it("a child process has only the modules that it imports itself", () => {
+  const code = "import sys, calc; print({'json', 'typing', 'subprocess'} & set(sys.modules))";
+  const test = `import subprocess\nimport sys\n\n\ndef test_light():\n    output = subprocess.check_output([sys.executable, "-c", "${code}"], cwd="src", text=True)\n    assert output == "set()\\n"\n`;
+  const add = "def add(a, b):\n    return a + b\n";
+  repoWith("pytest", {
+    base: { "src/calc.py": `import json\n\n\n${add}`, "tests/test_a.py": "def test_nothing():\n    pass\n" },
+    change: { "src/calc.py": add, "tests/test_light.py": test },
+  }).expect(["check", "main"], { exit: 0, tests: { test_light: "good" } });
+});

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-import importlib.machinery
-import importlib.util
-import json
-import os
 import sys
-from typing import Any
+
+LOADED_AT_START = set(sys.modules)
+
+import importlib.machinery  # noqa: E402
+import importlib.util  # noqa: E402
+import json  # noqa: E402
+import os  # noqa: E402
+from typing import Any  # noqa: E402
 
 SETTINGS_VARIABLE = "REDPROOF_WORKER"
 HERE = os.path.dirname(os.path.abspath(__file__))
@@ -41,6 +44,37 @@ class Redirected:
         if moved is None:
             return spec
         return importlib.util.spec_from_file_location(name, moved) if os.path.exists(moved) else None
+
+
+class Hidden:
+    """A test may check what a program imports. What was imported here leaves `sys.modules` until it is asked for."""
+
+    def __init__(self, names: set[str]) -> None:
+        self.modules = {name: sys.modules.pop(name) for name in names if getattr(sys.modules[name], "__spec__", None)}
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name not in self.modules:
+            return None
+        own: Any = self.modules[name].__spec__
+        spec = importlib.machinery.ModuleSpec(name, None)
+        vars(spec).update(vars(own), name=name, loader=Returning(self.modules, own.loader))
+        return spec
+
+
+class Returning:
+    """A loader that gives a hidden module back as it is, with its patches."""
+
+    def __init__(self, modules: dict[str, Any], loader: Any) -> None:
+        self.modules, self.loader = modules, loader
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.loader, name)
+
+    def create_module(self, spec: Any) -> None:
+        return None
+
+    def exec_module(self, stand_in: Any) -> None:
+        sys.modules[stand_in.__name__] = self.modules.pop(stand_in.__name__)
 
 
 def keep_redirecting_children() -> None:
@@ -99,6 +133,7 @@ def run_shadowed() -> None:
 if settings:
     redirect()
     prefer_source_layout()
-run_shadowed()
 if "REDPROOF_GUARD" in os.environ:
     run_guard()
+sys.meta_path.insert(0, Hidden(set(sys.modules) - LOADED_AT_START - {"redproof_guard"}))
+run_shadowed()
