@@ -16,8 +16,8 @@ function pinOf(spelled: string): Pin {
 }
 
 /** `name[extra]>=1.2`, as Python spells it. */
-function requirementOf(spelled: unknown): Pin {
-  const [, name = "", version] = /^\s*([\w.-]*)([^#]*)/.exec(String(spelled)) ?? [];
+function requirementOf(spelled: string): Pin {
+  const [, name = "", version] = /^\s*([\w.-]*)([^#]*)/.exec(spelled) ?? [];
   return [name, version?.replace(/\s/g, "")];
 }
 
@@ -28,7 +28,9 @@ function pinsOfPyproject({ project = {}, tool = {}, ...rest }: Document): Pin[] 
     ...valuesOf(rest["dependency-groups"]),
   ];
   const ofPoetry = [tool.poetry, ...valuesOf(tool.poetry?.group)].flatMap((each) => entriesOf(each?.dependencies));
-  return [...lists.flat().map(requirementOf), ...ofPoetry];
+  // A group can also include another.
+  const requirements = lists.flat().filter((each) => typeof each === "string");
+  return [...requirements.map(requirementOf), ...ofPoetry];
 }
 
 const READERS: readonly [RegExp, (document: Document) => Pin[]][] = [

@@ -29,6 +29,7 @@ it.each([
   ["uv.lock", (v) => `[[package]]\nname = "A_dep"\nversion = "${v}"\n[[package]]\nname = "same"\nversion = "1"`],
   ["pyproject.toml", (v) => `[project]\nversion = "${v}"\ndependencies = ["a-dep[x] >= ${v}", "same"]`],
   ["pyproject.toml", (v) => `[tool.poetry.group.dev.dependencies]\na-dep = "^${v}"`],
+  ["pyproject.toml", (v) => `[dependency-groups]\ndev = [{ include-group = "test" }]\ntest = ["a-dep==${v}"]`],
   ["requirements.txt", (v) => `a-dep==${v}\r\nsame==1 # ${v}`],
 ])("%s tells which Python dependency changed", (path, textFor) => {
   const [before, after] = ["1.0.0", "1.1.0"].map((version) => projectOf({ [path]: textFor(version) }).files);
