@@ -1,20 +1,20 @@
-import { Coverage, isUninstrumentedOnly, passingTests } from "../engine/coverage.ts";
+import { Coverage } from "../engine/coverage.ts";
 import { OutOfTime } from "../engine/engine.ts";
 import { Instrumenter, type Mutant, type Source } from "../engine/instrument.ts";
-import { MutantCache } from "../engine/mutant-cache.ts";
 import type { Goal, MutantResult } from "../engine/mutant-tester.ts";
-import { batchesOf, testMutants } from "../engine/test-mutants.ts";
+import { batchesOf } from "../engine/test-mutants.ts";
 import { World } from "../engine/world.ts";
 import { findChange } from "../git/change.ts";
 import { changedPaths } from "../git/tree.ts";
-import { ImportGraph } from "../project/imports.ts";
 import type { Suite } from "../project/suite.ts";
 import { keyOf } from "../project/suite.ts";
-import { sum, without } from "../support/collections.ts";
+import { without } from "../support/collections.ts";
 import { UserError } from "../support/errors.ts";
 import { digest } from "../support/hash.ts";
-import { count, firstLine, someOf } from "../support/words.ts";
-import type { Answer, Finding } from "../verdicts/result.ts";
+import { count, someOf } from "../support/words.ts";
+import type { Answer } from "../verdicts/result.ts";
+import { plainFailures } from "./failing-tests.ts";
+import { MutantSearch } from "./mutant-search.ts";
 import type { Scope } from "./scope.ts";
 import type { Session } from "./session.ts";
 import { requireUnloaded } from "./unparsed.ts";
@@ -63,36 +63,6 @@ export function suitesFor({ project }: Session, scope: Scope): Suite[] {
   });
 }
 
-/** Tests that fail in a plain run are named, and decide nothing. */
-function plainFailures(coverage: Coverage): Finding[] {
-  return [...coverage.plainRuns.values()].flatMap((plainRun) => {
-    const { file, outcomes, loadFailure, unreliable, uninstrumentedOnly } = plainRun;
-    const common = { rule: "failing-test", file, line: 1, blocking: false };
-    if (loadFailure && uninstrumentedOnly.length === 0)
-      return [{ ...common, message: `It does not load, so it decides nothing: ${firstLine(loadFailure.message)}` }];
-    return outcomes
-      .filter(({ index }) => unreliable.has(index) && !isUninstrumentedOnly(plainRun, index))
-      .map(({ name, failure }) => ({
-        ...common,
-        subject: name,
-        message:
-          `It ${failure ? "fails" : "can fail"} with no mutant on, so it decides nothing. ${firstLine(failure?.message ?? "")}`.trim(),
-      }));
-  });
-}
-
-function requirePassingTest(coverage: Coverage): void {
-  const plainRuns = [...coverage.plainRuns.values()];
-  if (plainRuns.some((plainRun) => passingTests(plainRun).length + plainRun.uninstrumentedOnly.length > 0)) return;
-  const [first] = plainFailures(coverage);
-  throw new UserError(
-    first ? `No test passes. ${first.file}: ${first.message}` : "The test runner found no tests to run.",
-    {
-      remedy: "Make the project's own test command pass first. `redproof doctor` shows what was detected.",
-    },
-  );
-}
-
 /** The files that differ from the default base, where there is one. */
 function recentlyChanged({ project }: Session): Set<string> {
   try {
@@ -111,8 +81,24 @@ function noteLeftOutPackages({ project, engine }: Session, scope: Scope): void {
       );
 }
 
+/** The test files of the suites that may run the scope. Their workers start meanwhile. */
+async function listTests({ world }: Coverage, suites: Suite[], scope: Scope, mutantCount: number): Promise<string[]> {
+  const { project } = world.content;
+  const holders = new Set(scope.files.flatMap((file) => project.suitesOf(file)));
+  const own = suites.filter((suite) => holders.size === 0 || holders.has(suite));
+  const files = [
+    ...(await world.testFiles(own, Math.ceil(mutantCount / MUTANTS_WORTH_A_WORKER))),
+    ...(await testFilesIfAny(world, without(suites, own, keyOf))),
+  ];
+  const [unserved] = own
+    .flatMap((suite) => Object.keys(world.listings.of(suite)?.unserved ?? {}))
+    .filter((file) => project.admitsTest(file));
+  if (unserved) world.listings.requireServed(unserved);
+  return files;
+}
+
 export async function runMutants(session: Session, { goal, scope, shard, select }: Plan): Promise<MutationRun> {
-  const { engine, project, cache } = session;
+  const { engine, project } = session;
   const packages = suitesFor(session, scope);
   noteLeftOutPackages(session, scope);
   const isAside = (path: string): boolean => project.roleOf(path) === "aside";
@@ -130,52 +116,15 @@ export async function runMutants(session: Session, { goal, scope, shard, select 
       engine,
       [...instrumenter.unparsed].filter(([path]) => !isAside(path)),
     );
-    if (batches.length > 0) {
-      const workspaceCount = Math.ceil(sum(batches, ({ length }) => length) / MUTANTS_WORTH_A_WORKER);
-      const holders = new Set(scope.files.flatMap((file) => project.suitesOf(file)));
-      const own = packages.filter((suite) => holders.size === 0 || holders.has(suite));
-      const files = [
-        ...(await coverage.world.testFiles(own, workspaceCount)),
-        ...(await testFilesIfAny(coverage.world, without(packages, own, keyOf))),
-      ];
-      const [unserved] = own
-        .flatMap((suite) => Object.keys(coverage.world.listings.of(suite)?.unserved ?? {}))
-        .filter((file) => project.admitsTest(file));
-      if (unserved) coverage.world.listings.requireServed(unserved);
-      await coverage.cover(files);
-      requirePassingTest(coverage);
-    }
-    const isSource = ({ source }: Mutant): boolean =>
-      !isAside(source.path) || coverage.reach(source.loadSite).length > 0;
-    const mutantCache =
-      cache &&
-      new MutantCache(
-        cache,
-        coverage,
-        sources,
-        goal,
-        session.surroundings(packages),
-        await ImportGraph.of(project, "tests"),
-      );
-    const isOpen = (mutant: Mutant): boolean => {
-      const known = mutantCache?.lookUp(mutant);
-      if (known) mutantResults.set(mutant, known);
-      return !known;
-    };
-    batches = batches.map((batch) => batch.filter(isSource).filter(isOpen)).filter(({ length }) => length > 0);
     if (engine.options.maxSeconds !== undefined) {
       const changed = recentlyChanged(session);
       const urgency = ([first]: Mutant[]): number => Number(changed.has(first?.source.path ?? ""));
       batches.sort((a, b) => urgency(b) - urgency(a));
     }
-
-    const total = sum(batches, ({ length }) => length);
-    let done = 0;
-    await testMutants(coverage, batches, { goal, trace: Boolean(mutantCache) }, (mutant, mutantResult, basis) => {
-      mutantResults.set(mutant, mutantResult);
-      if (basis) mutantCache?.store(mutant, mutantResult, basis);
-      engine.options.onProgress?.(goal === "assertion" ? "Emptying functions" : "Running mutants", ++done, total);
-    });
+    if (batches.length > 0) {
+      const files = await listTests(coverage, packages, scope, batches.flat().length);
+      await new MutantSearch(session, { coverage, sources, goal, files, suites: packages }, mutantResults).run(batches);
+    }
   } catch (cause) {
     if (!(cause instanceof OutOfTime)) throw cause;
     const open = batches.flat().filter((mutant) => !mutantResults.has(mutant)).length;

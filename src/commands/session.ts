@@ -1,5 +1,4 @@
-import { statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { Cache } from "../engine/cache.ts";
 import type { Coverage } from "../engine/coverage.ts";
 import { type Engine, type EngineOptions, sharingTime, withEngine } from "../engine/engine.ts";
@@ -9,6 +8,8 @@ import type { Config } from "../project/config.ts";
 import { Project } from "../project/project.ts";
 import type { Suite } from "../project/suite.ts";
 import type { RunnerName } from "../runners/runner.ts";
+import { stampOfExtras } from "../snapshot/stamp.ts";
+import { once } from "../support/collections.ts";
 import { UserError } from "../support/errors.ts";
 import { digest } from "../support/hash.ts";
 import type { Answer } from "../verdicts/result.ts";
@@ -65,14 +66,13 @@ export class Session {
     }
   }
 
+  readonly #stampOfExtras = once(() => stampOfExtras(this.project.files.repository.root, this.engine.extras()));
+
   /** A hash of all that tests run on, outside the tree: dependencies, ignored files and the runtime. */
   surroundings(packages: readonly Suite[]): string {
-    const { copied, linked, links } = this.engine.extras();
-    const { root } = this.project.files.repository;
     return digest(
       packages.map((each) => [each.dir, this.#stampOf(each)]),
-      copied,
-      [...linked, ...links].map((path) => [path, statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs]),
+      this.#stampOfExtras(),
     );
   }
 

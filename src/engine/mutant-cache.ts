@@ -1,10 +1,7 @@
-import { digestOfTree } from "../git/tree.ts";
-import { languageNameOf } from "../languages/index.ts";
-import type { FunctionFacts } from "../languages/language.ts";
-import type { ImportGraph } from "../project/imports.ts";
 import { digest } from "../support/hash.ts";
 import type { Cache } from "./cache.ts";
 import type { Coverage, PlainRun } from "./coverage.ts";
+import { hashCode, type Setting } from "./fingerprints.ts";
 import type { Mutant, Source } from "./instrument.ts";
 import { type Basis, type Goal, type MutantResult, testsOf } from "./mutant-tester.ts";
 
@@ -20,29 +17,6 @@ interface CacheEntry {
 
 const KEPT_VERSIONS = 3;
 
-/** A hash for the code around each site: its function's body, or all of its file that lies outside functions. */
-function hashCode(sources: Iterable<Source>): Map<number, string> {
-  const hashes = new Map<number, string>();
-  for (const { path, text, mutants, loadSite } of sources) {
-    const functions = [
-      ...new Set(mutants.flatMap(({ mutation }) => (mutation.empties && mutation.within ? [mutation.within] : []))),
-    ];
-    let [outside, at] = ["", 0];
-    for (const { body } of functions.toSorted((a, b) => a.body.start - b.body.start)) {
-      if (body.start < at) continue;
-      outside += text.slice(at, body.start);
-      at = body.end;
-    }
-    const ofFile = digest(path, outside + text.slice(at));
-    const ofFunction = new Map<FunctionFacts | undefined, string>(
-      functions.map((each) => [each, digest(path, each.name, text.slice(each.body.start, each.body.end))]),
-    );
-    hashes.set(loadSite, ofFile);
-    for (const { site, mutation } of mutants) hashes.set(site, ofFunction.get(mutation.within) ?? ofFile);
-  }
-  return hashes;
-}
-
 /** Keeps a mutant's result for as long as nothing that ran in it has changed. */
 export class MutantCache {
   readonly #cache: Cache;
@@ -54,38 +28,13 @@ export class MutantCache {
   readonly #entries = new Map<Source, Map<string, CacheEntry[]>>();
   readonly #footprints = new Map<string, { code: Set<string>; key: string }>();
 
-  /** `surroundings` covers what lies outside the tree: dependencies, ignored files, the runtime. */
-  constructor(
-    cache: Cache,
-    coverage: Coverage,
-    sources: ReadonlyMap<string, Source>,
-    goal: Goal,
-    surroundings: string,
-    testGraph: ImportGraph,
-  ) {
+  constructor(cache: Cache, coverage: Coverage, sources: ReadonlyMap<string, Source>, goal: Goal, setting: Setting) {
     this.#cache = cache;
     this.#coverage = coverage;
     this.#goal = goal;
     this.#code = hashCode(sources.values());
     this.#present = new Set(this.#code.values());
-
-    const { files } = coverage.world.content.project;
-    const code = [...files.tree.keys()].filter(languageNameOf);
-    files.preload(code);
-    const texts = code.map((path) => files.text(path) ?? "");
-    const words = new Set(texts.flatMap((text) => text.match(/\b[A-Z][A-Z\d_]+\b/g) ?? []));
-    const variables = Object.entries(process.env).filter(
-      ([name]) => words.has(name) || /^(TZ|LANG|LC_\w+|NODE_(ENV|OPTIONS)|PYTEST_ADDOPTS)$/.test(name),
-    );
-    // A test file that some file imports is a helper as well.
-    const standsAlone = (path: string): boolean =>
-      coverage.plainRuns.has(path) && testGraph.directUsersOf(path, "imports").length === 0;
-    const isTraced = (path: string): boolean => sources.has(path) && !coverage.plainRuns.has(path);
-    this.#setting = digest(
-      surroundings,
-      variables.sort(),
-      digestOfTree(files.tree, (path) => !isTraced(path) && !standsAlone(path)),
-    );
+    this.#setting = setting.hashBeside(sources);
   }
 
   #footprintOf(

@@ -26,10 +26,16 @@ export interface Basis {
 /** What ends the testing of a mutant: any `failure`, or only a failed `assertion`. */
 export type Goal = "failure" | "assertion";
 
+export function meetsGoal(goal: Goal, kills: readonly Kill[]): boolean {
+  return kills.some(({ failure }) => goal === "failure" || failure.cause === "assertion");
+}
+
 export interface TestingOptions {
   readonly goal: Goal;
   /** Give each result its whole `Basis`. */
   readonly trace?: boolean;
+  /** Begin with a `Sweep`. */
+  readonly sweeps?: boolean;
   /** Run only the tests that reach a mutant. A kill is as real as ever, but a survivor is not proven. */
   readonly reachingTestsOnly?: boolean;
   /** With `reachingTestsOnly`: the mutants for which a short wait is enough, since a hang is confirmed elsewhere. */
@@ -40,7 +46,16 @@ export interface TestingOptions {
   likelyKiller?(mutant: Mutant): Killer | undefined;
 }
 
+/** How far a mutant has come without a kill. */
+export interface Head {
+  /** The tests that reach it, and that it has not been seen to pass. */
+  readonly untried: readonly Reach[];
+  /** Every site that has run under it. */
+  readonly sites: ReadonlySet<number>;
+}
+
 interface MutantOptions {
+  readonly head?: Head | undefined;
   readonly hint?: Killer | undefined;
   /** From `Clean.process` on, every failure has a control of its own. Default: `Clean.files`. */
   readonly clean?: Cleanliness;
@@ -68,7 +83,7 @@ export function testsOf(reach: readonly Reach[]): TestRef[] {
 }
 
 /** A test that takes this long can pass its runner's time limit on a busy machine, whatever the mutant does. */
-const SLOW_TEST_MS = 250;
+export const SLOW_TEST_MS = 250;
 /** How often a kill must come again. A test that has once failed and then passed is believed less. */
 const REPEATS = { usual: 1, ofUnsteady: 6 };
 
@@ -101,7 +116,7 @@ export class MutantTester {
   }
 
   isOver(kills: readonly Kill[]): boolean {
-    return kills.some(({ failure }) => this.#options.goal === "failure" || failure.cause === "assertion");
+    return meetsGoal(this.#options.goal, kills);
   }
 
   #request({ plainRun, tests }: Step, clean: Cleanliness): Request {
@@ -199,6 +214,7 @@ export class MutantTester {
       isEarly = this.#coverage.isEarly(mutant.site),
       beforeRestart,
       onlyFile,
+      head,
     } = options;
     const { site, choice } = mutant;
     const reach = this.#coverage
@@ -207,12 +223,12 @@ export class MutantTester {
     const kills: Kill[] = [];
     let killer: Killer | undefined;
     let decisive: Basis["decisive"];
-    const sites = new Set<number>();
+    const sites = new Set(head?.sites);
     const likeliest = this.#options.likelyKiller?.(mutant) ?? hint;
     const { reachingTestsOnly } = this.#options;
     const steps: Step[] = onlyFile
       ? [{ plainRun: onlyFile }]
-      : planSteps(this.#coverage, mutant, reach, likeliest, reachingTestsOnly);
+      : planSteps(this.#coverage, mutant, head?.untried ?? reach, likeliest, reachingTestsOnly);
     const runWhole = (plainRun: PlainRun): void => {
       if (!steps.some((step) => step.plainRun === plainRun && !step.tests)) steps.push({ plainRun });
     };

@@ -6,18 +6,21 @@ import type { Mutant } from "./instrument.ts";
 import {
   type Basis,
   type Goal,
+  type Head,
   type MutantResult,
   MutantTester,
   type TestedMutant,
   type TestingOptions,
 } from "./mutant-tester.ts";
 import { confirmSurvivors, type Settle } from "./survivors.ts";
+import { Sweep } from "./sweep.ts";
 import type { Killer } from "./trial-order.ts";
 import type { Workspace } from "./workspace.ts";
 
 export type Report = (mutant: Mutant, mutantResult: MutantResult, basis?: Basis) => void;
 
 const BATCH_SIZE = 8;
+const LONGEST_STRETCH = 200;
 const BATCHES_A_WAVE = { first: 4, most: 500 };
 
 /** Survivors get their verdicts at the end of a wave. Where time may run out, the first waves are short. */
@@ -39,10 +42,16 @@ export function batchesOf(mutants: readonly Mutant[], goal: Goal): Mutant[][] {
   return [...groups.values()].flatMap((group) => chunks(group, BATCH_SIZE));
 }
 
+/** Long stretches share their loads, and several for each worker let the workers end together. */
+function stretchesOf(mutants: readonly Mutant[], workers: number): Mutant[][] {
+  return chunks(mutants, Math.min(Math.max(Math.ceil(mutants.length / workers / 4), BATCH_SIZE), LONGEST_STRETCH));
+}
+
 async function runBatch(
   tester: MutantTester,
   workspace: Workspace,
   batch: readonly Mutant[],
+  heads: ReadonlyMap<Mutant, Head>,
   settle: Settle,
 ): Promise<void> {
   let hint: Killer | undefined;
@@ -58,7 +67,7 @@ async function runBatch(
   };
 
   for (const mutant of batch) {
-    const tested = await tester.test(workspace, mutant, { hint, beforeRestart: confirm });
+    const tested = await tester.test(workspace, mutant, { head: heads.get(mutant), hint, beforeRestart: confirm });
     hint = tested.killer ?? hint;
     unconfirmed.push([mutant, tested]);
     if (!workspace.needsRestart && !tested.needsProcess && mutant !== batch.at(-1)) continue;
@@ -83,6 +92,8 @@ export async function testMutants(
   options: TestingOptions,
   report: Report,
 ): Promise<void> {
+  const { engine } = coverage.world;
+  const sweep = new Sweep(coverage, options);
   const tester = new MutantTester(coverage, options);
   const escaped: [Mutant, MutantResult][] = [];
   const settle: Settle = (mutant, { mutantResult, basis }) => {
@@ -94,13 +105,21 @@ export async function testMutants(
       escaped.push([mutant, mutantResult]);
     else report(mutant, mutantResult, basis);
   };
-  for (const wave of wavesOf(batches, coverage.world.engine.options.maxSeconds !== undefined)) {
+  for (const wave of wavesOf(batches, engine.options.maxSeconds !== undefined)) {
     const survivors = new Map<Mutant, TestedMutant>();
     const sort: Settle = (mutant, tested) => {
       if (tested.mutantResult.reachedBy.length > 0 && !options.reachingTestsOnly) survivors.set(mutant, tested);
       else settle(mutant, tested);
     };
-    await coverage.world.each(wave, (workspace, batch) => runBatch(tester, workspace, batch, sort));
+    const heads = new Map<Mutant, Head>();
+    const stretches = options.sweeps ? stretchesOf(wave.flat(), engine.throttle.limit) : [];
+    await coverage.world.each(stretches, async (workspace, stretch) => {
+      for (const [mutant, result] of await sweep.run(workspace, stretch))
+        if ("untried" in result) heads.set(mutant, result);
+        else settle(mutant, result);
+    });
+    const rest = options.sweeps ? wave.map((batch) => batch.filter((mutant) => heads.has(mutant))) : wave;
+    await coverage.world.each(rest, (workspace, batch) => runBatch(tester, workspace, batch, heads, sort));
     await confirmSurvivors(coverage, tester, survivors, settle);
   }
   await coverage

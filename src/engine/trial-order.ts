@@ -30,6 +30,23 @@ function isWorthSelecting({ plainRun, tests }: Reach): boolean {
   return usualFor(plainRun).totalMs - usualFor(plainRun, tests).totalMs > OVERHEAD_MS;
 }
 
+/** The likeliest to kill the mutant first. */
+export function byPromise(coverage: Coverage, mutant: Mutant, reach: readonly Reach[], hinted?: PlainRun): Reach[] {
+  const direct = new Map(coverage.directReach(mutant.site).map(({ plainRun, tests }) => [plainRun, tests.length]));
+  const stem = stemOf(mutant.source.path);
+  // Timings vary from run to run, so they decide which tests are left out and never which come first.
+  const promise = new Map(
+    reach.map(({ plainRun }) => {
+      const share = (direct.get(plainRun) ?? 0) / (plainRun.outcomes.length + 1);
+      return [plainRun, Number(plainRun === hinted) * 4 + Number(stemOf(plainRun.file) === stem) * 2 + share];
+    }),
+  );
+  return reach.toSorted(
+    (a, b) =>
+      (promise.get(b.plainRun) ?? 0) - (promise.get(a.plainRun) ?? 0) || (a.plainRun.file < b.plainRun.file ? -1 : 1),
+  );
+}
+
 /** The trials that look for a killer: a cheap guess first, and then the reaching tests of each file. */
 export function planSteps(
   coverage: Coverage,
@@ -38,19 +55,7 @@ export function planSteps(
   hint: Killer | undefined,
   reachingTestsOnly = false,
 ): Step[] {
-  const direct = new Map(coverage.directReach(mutant.site).map(({ plainRun, tests }) => [plainRun, tests.length]));
-  const stem = stemOf(mutant.source.path);
-  // Timings vary from run to run, so they decide which tests are left out and never which come first.
-  const promise = new Map(
-    reach.map(({ plainRun }) => {
-      const share = (direct.get(plainRun) ?? 0) / (plainRun.outcomes.length + 1);
-      return [plainRun, Number(plainRun === hint?.plainRun) * 4 + Number(stemOf(plainRun.file) === stem) * 2 + share];
-    }),
-  );
-  const ordered = reach.toSorted(
-    (a, b) =>
-      (promise.get(b.plainRun) ?? 0) - (promise.get(a.plainRun) ?? 0) || (a.plainRun.file < b.plainRun.file ? -1 : 1),
-  );
+  const ordered = byPromise(coverage, mutant, reach, hint?.plainRun);
   const [likeliest] = ordered;
   if (!likeliest) return [];
 

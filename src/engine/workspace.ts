@@ -76,6 +76,12 @@ export class Workspace {
     return this.takesPlainWay(file) || this.#content.project.suitesOf(file).every(isUnused);
   }
 
+  canKeepLoaded(file: string): boolean {
+    const [slot, ...others] = this.#sharedState.listings.slotsOf(file);
+    const isLiving = slot !== undefined && !this.takesPlainWay(file) && !this.#engine.isIsolated(slot.suite);
+    return isLiving && others.length === 0 && Boolean(slot.suite.runner.keepsLoaded);
+  }
+
   takesPlainWay(file: string): boolean {
     return this.#engine.plainFiles.has(file) || this.#sharedState.listings.needsPlainWay(file);
   }

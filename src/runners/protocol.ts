@@ -57,6 +57,8 @@ export interface Trial {
   readonly fresh?: boolean | undefined;
   /** The mutant must be on from the moment that the runner starts. */
   readonly early?: boolean | undefined;
+  /** `kept` leaves the file loaded afterwards. `reused` does too, and runs the tests that the last trial left loaded. */
+  readonly loading?: "kept" | "reused" | undefined;
   /** Load all the suite's test files first. See `Runner.loadsFilesFirst`. */
   readonly loadsSiblings?: boolean | undefined;
   /** Time may be wound forward for a test that is overdue and waits only for timers. */

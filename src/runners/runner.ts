@@ -22,6 +22,8 @@ export interface Runner {
   readonly modules: readonly string[];
   /** Every trial runs in a fork, and so starts clean. */
   readonly forks?: boolean;
+  /** Its workers can run a file's tests again without loading it again. */
+  readonly keepsLoaded?: boolean;
   /** Its own command loads every test file before it runs any. Trials do so only on demand. */
   readonly loadsFilesFirst?: boolean;
   /** The dependencies that give it away. Default: its name. */

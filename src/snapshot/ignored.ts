@@ -18,8 +18,6 @@ export interface Extras {
 export interface Copied {
   readonly path: string;
   readonly isBuildOutput: boolean;
-  /** Changes whenever the file does. */
-  readonly stamp: string;
 }
 
 /** What tools keep for themselves. */
@@ -87,7 +85,6 @@ function contentsOf(
       found.copied.push({
         path,
         isBuildOutput: (path !== top && isBuilt(top, tree)) || isBuilt(posix.dirname(top), tree),
-        stamp: `${stats.size} ${stats.mtimeMs}`,
       });
     }
     if (found.copied.length > limit.files || bytes > limit.bytes) return undefined;

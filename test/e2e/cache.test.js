@@ -52,6 +52,25 @@ describe("the cache", () => {
     expect(mutantVerdicts(result)).toEqual(uncached(repo));
   });
 
+  it("spares the test files that ran none of the changed functions, also in a new clone with another README", () => {
+    const repo = project();
+    const generate = () => repo.write({ ".env": "A=1", ".git/info/exclude": ".env\n" });
+    generate();
+    repo.json(["audit"]);
+    generate();
+    repo.write({ "README.md": "Adds.", "src/math.js": SOURCE.replace("a + b", "b + a") });
+    const { result, count } = repo.runsOf(["mutate", "--since", "main"]);
+    expect([count("clamp"), count("sign")]).toEqual([0, 0]);
+    expect(mutantVerdicts(result)).toEqual(["src/math.js:2 b - a killed"]);
+  });
+
+  it("runs a test file again once an edit elsewhere can lead it to the function", () => {
+    const repo = project();
+    repo.json(["audit"]);
+    repo.write({ "src/math.js": SOURCE.replace("n < 0", "n > 0") });
+    repo.expect(["audit", "--only", "fallback"], { exit: 0, functions: { fallback: "guarded" } });
+  });
+
   it("sees an edit to code that runs only under the mutant", () => {
     const repo = project();
     expect(mutantVerdicts(repo.json(["mutate"]))).toContain("src/math.js:9 true survived");
@@ -102,6 +121,31 @@ describe("the cache", () => {
     expect(cut.mutants.map((each) => each.function)).toContain("add");
     repo.write({ "../runs.stall": null });
     expect(repo.runsOf(["mutate"]).count("add")).toBe(1);
+  });
+});
+
+describe("a test file that does not import the source in scope", () => {
+  const withFarTest = (near) => {
+    const far = ['fs.appendFileSync(process.env.RUNS, ".");', 'const { add } = await import("../src/" + "math.js");'];
+    const base = {
+      "src/math.js": ADD,
+      "src/b.js": "export const b = 1;",
+      "src/c.js": "export const c = 1;",
+      "test/near.test.js": s.file(use("add"), s.it("near", near)),
+      "test/far.test.js": s.file('import fs from "node:fs";', s.it("far", ...far, s.eq("add(2, 3)", "5"))),
+    };
+    const repo = repoWith("node-test", { base });
+    repo.env.RUNS = repo.path("../runs");
+    const { mutants } = repo.json(["mutate", "src/math.js", "--no-cache"]);
+    return { verdicts: mutants.map(({ verdict }) => verdict), hasRun: fs.existsSync(repo.env.RUNS) };
+  };
+
+  it("is not run if the others kill every mutant", () => {
+    expect(withFarTest(s.eq("add(2, 3)", "5"))).toEqual({ verdicts: ["killed", "killed"], hasRun: false });
+  });
+
+  it("gets the mutants that they miss", () => {
+    expect(withFarTest("add(2, 3);")).toEqual({ verdicts: ["killed", "killed"], hasRun: true });
   });
 });
 

@@ -69,6 +69,65 @@ it.each(["node-test", ...inMatrix("vitest", "jest", "mocha", "bun")])(
   },
 );
 
+const REMEMBERING = `const names = new Set();
+export function register(name) {
+  names.add(name);
+  return names.size;
+}
+let last = 0;
+export function next() {
+  return ++last;
+}
+const squares = new Map();
+export function square(n) {
+  if (squares.has(n)) return +squares.get(n);
+  squares.set(n, n * n);
+  return n * n;
+}
+export function isSmall(n) {
+  return n < 5 && n !== 3;
+}
+`;
+
+it.each(["jest", ...inMatrix("vitest", "mocha")])(
+  "%s: tests that go another way when they run a second time",
+  (runner) => {
+    const { file, it: test, eq, truthy } = RUNNERS[runner].spell;
+    const repo = repoWith(runner, {
+      base: {
+        "src/math.js": REMEMBERING,
+        "test/a.test.js": file(
+          use("register", "next", "square", "isSmall"),
+          test("registers", eq('register("a")', "1")),
+          test("counts from one", eq("next()", "1")),
+          test("squares", eq("square(3)", "9")),
+          test("squares again", "square(3);"),
+          test("is small", truthy("isSmall(1)"), truthy("!isSmall(3)")),
+        ),
+      },
+    });
+    expectAsByHand(repo, ["npm", "test"]);
+  },
+);
+
+it.each(["vitest", "jest", "mocha"])("%s loads a test file once for many mutants", (runner) => {
+  const { file, it: test, eq, beforeAll } = RUNNERS[runner].spell;
+  const numbers = Array.from({ length: 20 }, (_, n) => n);
+  const repo = repoWith(runner, {
+    base: {
+      "src/math.js": numbers.map((n) => `export const f${n} = (a) => a + ${n + 1};`).join("\n"),
+      "test/a.test.js": file(
+        `${FS}\n${use(...numbers.map((n) => `f${n}`))}\nfs.appendFileSync(process.env.RUNS, ".");`,
+        `let one;\n${beforeAll}(() => { one = 1; });`,
+        ...numbers.map((n) => `describe("f${n}", () => { ${test("adds", eq(`f${n}(one)`, n + 2))} });`),
+      ),
+    },
+  });
+  const { mutants } = repo.json(["mutate", "--jobs", "1"], { RUNS: repo.path("../runs") });
+  expect(mutants.filter(({ verdict }) => verdict === "killed")).toHaveLength(40);
+  expect(repo.read("../runs").length).toBeLessThan(10);
+});
+
 it("pytest: state in files and in a module, and a test that reads its source", () => {
   const repo = repoWith("pytest", {
     base: {

@@ -20,6 +20,8 @@ export interface Harness extends Background {
   readonly handlesExit?: boolean;
   /** Loads the file, and runs the tests that the trial wants. */
   run(trial: RunningTrial): Promise<void>;
+  /** Runs those tests as the last `run` has loaded them, if the runner can. */
+  rerun?(trial: RunningTrial): Promise<void>;
   /** Forgets the project's modules, and the runner's mocks and fake timers. */
   reset(): void;
   /** The paths of the modules that the trial loaded. */
@@ -49,6 +51,9 @@ export class TrialLoop {
   readonly #leftovers = new WeakMap<Harness, Leftovers>();
   readonly #timers = new Timers();
   #trial: RunningTrial | undefined;
+  /** The file that the last trial has left loaded. */
+  #kept: { readonly harness: Harness; readonly file: string } | undefined;
+  #isBroken = false;
   #lastMemoryCheck = { at: -Infinity, bytes: 0 };
   #restartBytes: number | undefined;
 
@@ -79,9 +84,27 @@ export class TrialLoop {
       await this.run(harness, request);
   }
 
+  /** Undoes what trials have loaded and left behind. */
+  #clear(harness: Harness): void {
+    const required = Object.keys(require.cache).filter((path) => !this.#preloaded.has(path));
+    try {
+      harness.reset();
+      this.#timers.cancelAll();
+      this.#leftovers.get(harness)?.clear();
+      for (const path of required)
+        if (isProjectFile(path) && !path.endsWith(".node")) delete require.cache[path];
+        else this.#preloaded.add(path);
+    } catch {
+      this.#isBroken = true;
+    }
+    this.#probe.takeHits();
+  }
+
   async run(harness: Harness, request: Trial): Promise<void> {
     const probe = this.#probe;
     const children = this.#children;
+    const isRerun = request.loading === "reused" && this.#kept?.harness === harness && this.#kept.file === request.file;
+    if (this.#kept && !isRerun) this.#clear(this.#kept.harness);
     if (!this.#leftovers.has(harness)) {
       expose(probe, harness.global);
       if (!harness.handlesExit) this.#interceptExit((harness.global as typeof globalThis).process);
@@ -98,11 +121,11 @@ export class TrialLoop {
       probe,
       children,
       send: (progress) => this.#channel.send(progress),
-      onLoaded: () => harness.reloadsDependencies || leftovers.keepAdditions(),
+      onLoaded: () => isRerun || harness.reloadsDependencies || leftovers.keepAdditions(),
       hangDetector,
     });
     this.#trial = trial;
-    await harness.run(trial).catch((error) => trial.fail(error));
+    await (isRerun && harness.rerun ? harness.rerun(trial) : harness.run(trial)).catch((error) => trial.fail(error));
     // An unhandled rejection is reported a turn later, and belongs to this trial.
     await nextTurn();
     const result = trial.finish();
@@ -110,33 +133,21 @@ export class TrialLoop {
     const isQuiet = await hangDetector.end();
     children.announce({});
 
-    const required = Object.keys(require.cache).filter((path) => !this.#preloaded.has(path));
     const loaded = request.record ? [...harness.loaded(), ...Object.keys(require.cache)] : [];
     const escaped = loaded.find(
       (path) => isProjectFile(path, settings.original) && !isProjectFile(path) && !path.startsWith(OWN_FOLDER),
     );
     const isolatedBecause = harness.isolatedBecause?.();
-    let isBroken = false;
-    try {
-      if (!settings.isolate) {
-        harness.reset();
-        this.#timers.cancelAll();
-        leftovers.clear();
-        for (const path of required)
-          if (isProjectFile(path) && !path.endsWith(".node")) delete require.cache[path];
-          else this.#preloaded.add(path);
-      }
-    } catch {
-      isBroken = true;
-    }
-    probe.takeHits();
+    const isKept = request.loading && harness.rerun && !result.loadFailure;
+    this.#kept = isKept ? { harness, file: request.file } : undefined;
+    if (!isKept && !settings.isolate) this.#clear(harness);
 
     // Asking takes as long as a small trial does.
     if (now() - this.#lastMemoryCheck.at > MEMORY_CHECK_MS)
       this.#lastMemoryCheck = { at: now(), bytes: process.memoryUsage.rss() };
     const { bytes } = this.#lastMemoryCheck;
     this.#restartBytes ??= Math.max(MIN_RESTART_BYTES, 1.5 * bytes);
-    const needsRestart = isBroken || bytes > this.#restartBytes || !isQuiet;
+    const needsRestart = this.#isBroken || bytes > this.#restartBytes || !isQuiet;
     this.#channel.send({
       type: "done",
       result: {

@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { markAsOfHook, marking } from "../inside/failure.ts";
 import type { RunningTrial } from "../inside/running-trial.ts";
 import type { Harness } from "../inside/trial-loop.ts";
+import { prepareRerun } from "./rerun.ts";
 import { loadedBy, type Runtime, resetterOf } from "./runtime.ts";
 
 export type GlobalConfig = Readonly<Record<string, unknown>>;
@@ -83,6 +84,7 @@ function markMatchers(global: Environment["global"]): void {
 function listenerFor(
   trial: RunningTrial,
   global: Environment["global"],
+  onStart: (root: Entry) => void,
 ): (event: CircusEvent, state: CircusState) => void {
   const indices = new Map<Entry | undefined, number>();
   const hasFailedBeforeAll = new Set<Entry>();
@@ -100,6 +102,7 @@ function listenerFor(
       for (const [i, [entry]] of tests.entries()) indices.set(entry, i);
       trial.loaded(tests.map(([, title]) => title));
       markMatchers(global);
+      onStart(state.rootDescribeBlock);
       prune(state.rootDescribeBlock);
     } else if (name === "run_finish") {
       for (const error of state.unhandledErrors.splice(0)) trial.fail(thrownBy(error));
@@ -142,19 +145,26 @@ export function createHarness(opened: {
   const resetRuntime = resetterOf(runtime);
   const ownHandler = environment.handleTestEvent?.bind(environment);
 
+  let rerun: ReturnType<typeof prepareRerun> | undefined;
+  let listener: ReturnType<typeof listenerFor> | undefined;
+  environment.handleTestEvent = (event, state) => {
+    const handled = ownHandler?.(event, state);
+    return handled instanceof Promise ? handled.then(() => listener?.(event, state)) : listener?.(event, state);
+  };
+  const follow = (trial: RunningTrial): void => {
+    listener = listenerFor(trial, environment.global, (root) => {
+      rerun ??= trial.request.loading && prepareRerun(runtime, environment.global, root);
+    });
+    runtime.enterTestCode?.();
+  };
+
   return {
     global: environment.global,
     ownTimer: "tracked",
     reloadsDependencies: true,
     async run(trial) {
-      const listener = listenerFor(trial, environment.global);
-      environment.handleTestEvent = ownHandler
-        ? (event, state) => {
-            const handled = ownHandler(event, state);
-            return handled instanceof Promise ? handled.then(() => listener(event, state)) : listener(event, state);
-          }
-        : listener;
-      runtime.enterTestCode?.();
+      rerun = undefined;
+      follow(trial);
       for (const path of original.setupFiles) {
         const setUp = runtime.unstable_shouldLoadAsEsm(path)
           ? await runtime.unstable_importModule(path)
@@ -162,6 +172,10 @@ export function createHarness(opened: {
         if (typeof setUp === "function") await setUp();
       }
       await runFile(globalConfig, config, environment, runtime, trial.path);
+    },
+    async rerun(trial) {
+      follow(trial);
+      await rerun?.({ config, globalConfig, testPath: trial.path });
     },
     reset() {
       environment.fakeTimers?.useRealTimers();

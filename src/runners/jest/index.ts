@@ -41,6 +41,7 @@ function withoutReporters(args: readonly string[]): string[] {
 export const jest: Runner = {
   name: "jest",
   language: "javascript",
+  keepsLoaded: true,
   modules: ["@jest/globals"],
   settingsFiles: /^jest\.config/,
   command: "jest",

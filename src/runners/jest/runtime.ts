@@ -8,6 +8,7 @@ export interface Runtime {
   unstable_importModule(path: string): Promise<unknown>;
   resetModules(): void;
   restoreAllMocks(): void;
+  clearAllMocks(): void;
   enterTestCode?(): void;
   transformFile?(filename: string, options?: unknown): string;
   createScriptFromCode?(code: string, filename: string): unknown;
@@ -55,9 +56,22 @@ export function loadedBy(runtime: Runtime): Iterable<string> {
   return (runtime._moduleRegistry ?? runtime.registries?.moduleRegistry)?.keys() ?? [];
 }
 
+function internalsOf(runtime: Runtime): Map<string, unknown> | undefined {
+  return runtime._internalModuleRegistry ?? runtime.registries?.internalModuleRegistry;
+}
+
+/** What the runtime's own jest-circus calls once a file has loaded. */
+export function circusRunOf(runtime: Runtime): ((options: object) => Promise<unknown>) | undefined {
+  const [, module] =
+    internalsOf(runtime)
+      ?.entries()
+      .find(([path]) => path.endsWith("jestAdapterInit.js")) ?? [];
+  return (module as NodeJS.Module | undefined)?.exports.runAndTransformResultsToJestFormat;
+}
+
 /** A function that makes the runtime as it is now: no module loaded, and none mocked. Nothing, if its internals are not known. */
 export function resetterOf(runtime: Runtime): (() => void) | undefined {
-  const internals = runtime._internalModuleRegistry ?? runtime.registries?.internalModuleRegistry;
+  const internals = internalsOf(runtime);
   if (!internals) return undefined;
   rememberSources(runtime);
   // Before version 30, modules compile to scripts.

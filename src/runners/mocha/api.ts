@@ -31,6 +31,8 @@ export interface Mocha {
   readonly suite: Suite;
   files: string[];
   run(done?: () => void): MochaRunner;
+  /** From version 7.2 on. */
+  cleanReferencesAfterRun?(isCleaned: boolean): void;
   loadFilesAsync(): Promise<void>;
   runGlobalSetup?(context: object): Promise<object>;
   runGlobalTeardown?(context: object): Promise<object>;

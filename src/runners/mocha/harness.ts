@@ -1,6 +1,7 @@
 // Loaded by Mocha's own command line, which reads the project's options and finds its files. It then runs trials instead.
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { keepAsLoaded } from "../inside/as-loaded.ts";
 import { Channel } from "../inside/channel.ts";
 import { markAsOfHook } from "../inside/failure.ts";
 import { NodeModules } from "../inside/node-modules.ts";
@@ -41,12 +42,13 @@ function follow(runner: MochaRunner, trial: RunningTrial, indices: ReadonlyMap<R
   });
 }
 
-async function runTrial(
+/** Loads the trial's file, and gives a function that runs tests of it. */
+async function loadFile(
   configured: Mocha,
   preludes: readonly string[],
   modules: NodeModules,
-  trial: RunningTrial,
-): Promise<void> {
+  { path: own, request }: RunningTrial,
+): Promise<(trial: RunningTrial) => Promise<void>> {
   const off = {
     globalSetup: undefined,
     globalTeardown: undefined,
@@ -63,19 +65,29 @@ async function runTrial(
     suite.emit("require", await modules.load(path), path, mocha);
     suite.emit("post-require", globalThis, path, mocha);
   };
-  for (const path of preludes) if (path !== trial.path) await load(path);
+  for (const path of preludes) if (path !== own) await load(path);
   // Only their hooks are wanted; any tests of theirs are run under their own file's name.
   Object.assign(suite, { tests: [], suites: [] });
-  await load(trial.path);
+  await load(own);
 
-  const tests = testsUnder(suite);
-  const indices = new Map(tests.map((test, index) => [test, index]));
-  trial.loaded(tests.map(nameOf));
+  mocha.cleanReferencesAfterRun?.(false);
+  const indices = new Map(testsUnder(suite).map((test, index) => [test, index]));
+  const names = [...indices.keys()].map(nameOf);
+  const childrenOf = (each: Suite | Runnable) => ("suites" in each ? [...each.tests, ...each.suites] : []);
+  const restore = request.loading && keepAsLoaded<Suite | Runnable>(suite, childrenOf);
+  return async (trial) => {
+    restore?.();
+    trial.loaded(names);
+    await runTests(mocha, trial, indices);
+  };
+}
+
+async function runTests(mocha: Mocha, trial: RunningTrial, indices: ReadonlyMap<Runnable, number>): Promise<void> {
   const prune = (each: Suite): void => {
     each.tests = each.tests.filter((test) => trial.wants(indices.get(test) as number));
     each.suites.forEach(prune);
   };
-  prune(suite);
+  prune(mocha.suite);
 
   const { promise, resolve: finish } = Promise.withResolvers<void>();
   const runner = run.call(mocha, finish);
@@ -99,10 +111,15 @@ async function serve(configured: Mocha): Promise<void> {
   const channel = new Channel();
   const loop = new TrialLoop(channel);
   channel.ready(files, { hasTeardown: Boolean(configured.options.globalTeardown?.length) });
+  let runLoaded: ((trial: RunningTrial) => Promise<void>) | undefined;
   await loop.serve({
     global: globalThis,
     ownTimer: "holding",
-    run: (trial) => runTrial(configured, preludes, modules, trial),
+    async run(trial) {
+      runLoaded = await loadFile(configured, preludes, modules, trial);
+      await runLoaded(trial);
+    },
+    rerun: async (trial) => runLoaded?.(trial),
     reset: () => modules.forget(),
     loaded: () => modules.escaped(),
     isolatedBecause: () => modules.isolatedBecause(),

@@ -19,6 +19,7 @@ export const MOCHA_VARIABLE = "REDPROOF_MOCHA";
 export const mocha: Runner = {
   name: "mocha",
   language: "javascript",
+  keepsLoaded: true,
   modules: ["mocha", "chai"],
   settingsFiles: /^\.mocharc/,
   command: "mocha",

@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { keepAsLoaded } from "../inside/as-loaded.ts";
 import { Channel, settings } from "../inside/channel.ts";
 import { markAsOfHook } from "../inside/failure.ts";
 import type { RunningTrial } from "../inside/running-trial.ts";
@@ -29,7 +30,7 @@ declare class VitestRunner {
 interface Api {
   readonly Base: typeof VitestRunner;
   readonly vi: Record<
-    "useRealTimers" | "resetConfig" | "restoreAllMocks" | "unstubAllGlobals" | "unstubAllEnvs",
+    "useRealTimers" | "resetConfig" | "clearAllMocks" | "restoreAllMocks" | "unstubAllGlobals" | "unstubAllEnvs",
     () => void
   >;
   startTests?(files: string[], runner: VitestRunner): Promise<unknown>;
@@ -64,6 +65,9 @@ async function loadApi({ vitestDir, custom }: Options, load: Importer): Promise<
 function reportingRunner({ Base, getFn }: Api) {
   return class extends Base {
     trial: RunningTrial | undefined;
+    /** The file's tests are not collected again: those of the last trial are run. */
+    isRerun = false;
+    #kept: { readonly file: Task; restore(): void } | undefined;
     #placed: Placed[] = [];
     #indices = new Map<Task, number>();
     #begun = new Set<Task>();
@@ -77,13 +81,20 @@ function reportingRunner({ Base, getFn }: Api) {
     }
 
     override async onBeforeRunFiles(files: Task[]): Promise<void> {
-      const [file] = files;
       const { trial } = this;
+      const kept = this.isRerun ? this.#kept : undefined;
+      kept?.restore();
+      if (kept) files[0] = kept.file;
+      const [file] = files;
       await super.onBeforeRunFiles?.(files);
       if (!trial || !file) return;
       const [error] = errorsOf(file);
-      this.#placed = error ? [] : testsUnder(file);
-      this.#indices = new Map(this.#placed.map(({ test }, index) => [test, index]));
+      this.#passed = new WeakSet();
+      if (!kept) {
+        this.#placed = error ? [] : testsUnder(file);
+        this.#indices = new Map(this.#placed.map(({ test }, index) => [test, index]));
+        this.#kept = trial.request.loading && { file, restore: keepAsLoaded(file, ({ tasks = [] }) => tasks) };
+      }
       if (error) return trial.fail(error);
       trial.loaded(this.#placed.map(({ name }) => name));
 
@@ -193,7 +204,7 @@ export async function createRunner(options: Options, load: Importer): Promise<ty
       await super.onBeforeCollect?.(paths);
     }
 
-    #living(modules: Modules): Pick<Harness, "run" | "reset" | "isolatedBecause"> {
+    #living(modules: Modules): Pick<Harness, "run" | "rerun" | "reset" | "isolatedBecause"> {
       const { vi, startTests } = api;
       const loader = this.moduleRunner ?? this.__vitest_executor;
       const registerHooksAgain = rememberDependencyHooks();
@@ -205,17 +216,21 @@ export async function createRunner(options: Options, load: Importer): Promise<ty
       });
       let isFirstImport = false;
       runner.importFile = (path, source) => {
+        if (runner.isRerun) return undefined;
         if (isFirstImport) registerHooksAgain();
         isFirstImport = false;
         return Reporting.prototype.importFile.call(runner, path, source);
       };
+      const start = async (trial: RunningTrial, isRerun: boolean): Promise<void> => {
+        Object.assign(runner, { trial, isRerun });
+        isFirstImport = true;
+        state.filepath = trial.path.replaceAll("\\", "/");
+        if (isRerun) vi.clearAllMocks();
+        await startTests?.([state.filepath], runner);
+      };
       return {
-        async run(trial) {
-          runner.trial = trial;
-          isFirstImport = true;
-          state.filepath = trial.path.replaceAll("\\", "/");
-          await startTests?.([state.filepath], runner);
-        },
+        run: (trial) => start(trial, false),
+        rerun: (trial) => start(trial, true),
         reset() {
           for (const undo of [
             "useRealTimers",

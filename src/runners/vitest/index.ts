@@ -33,6 +33,7 @@ function throughVitePlus(words: readonly string[]): Invocation | undefined {
 export const vitest: Runner = {
   name: "vitest",
   language: "javascript",
+  keepsLoaded: true,
   modules: ["vitest", "vite-plus/test"],
   settingsFiles: /^vite(st)?\.(config|workspace)/,
   command: "vitest run",

@@ -1,0 +1,130 @@
+// Gets each mutant a result, from as few test files as will do.
+
+import { uninstrumentedOnlyFor } from "../engine/by-hand.ts";
+import type { Coverage } from "../engine/coverage.ts";
+import { Setting } from "../engine/fingerprints.ts";
+import type { Mutant, Source } from "../engine/instrument.ts";
+import { MutantCache } from "../engine/mutant-cache.ts";
+import { type Goal, type MutantResult, meetsGoal } from "../engine/mutant-tester.ts";
+import { ReachCache } from "../engine/reach-cache.ts";
+import { testMutants } from "../engine/test-mutants.ts";
+import { ImportGraph } from "../project/imports.ts";
+import type { Suite } from "../project/suite.ts";
+import { without } from "../support/collections.ts";
+import { requirePassingTest } from "./failing-tests.ts";
+import type { Session } from "./session.ts";
+
+interface Ground {
+  readonly coverage: Coverage;
+  readonly sources: ReadonlyMap<string, Source>;
+  readonly goal: Goal;
+  readonly suites: readonly Suite[];
+  /** All their test files. */
+  readonly files: readonly string[];
+}
+
+type Batches = readonly (readonly Mutant[])[];
+
+function only(batches: Batches, isKept: (mutant: Mutant) => boolean): Batches {
+  return batches.map((batch) => batch.filter(isKept)).filter(({ length }) => length > 0);
+}
+
+export class MutantSearch {
+  readonly #session: Session;
+  readonly #ground: Ground;
+  readonly #results: Map<Mutant, MutantResult>;
+  #setting: Setting | undefined;
+
+  /** Each result goes into `results` as soon as it is final, since time may run out. */
+  constructor(session: Session, ground: Ground, results: Map<Mutant, MutantResult>) {
+    this.#session = session;
+    this.#ground = ground;
+    this.#results = results;
+  }
+
+  #isAside({ path }: Source): boolean {
+    return this.#session.project.roleOf(path) === "aside";
+  }
+
+  /** Tests the mutants on the files that have been covered. */
+  async #test(batches: Batches, keep: (mutant: Mutant, result: MutantResult) => void): Promise<void> {
+    const { cache, engine } = this.#session;
+    const { coverage, sources, goal } = this.#ground;
+    const mutantCache = cache && this.#setting && new MutantCache(cache, coverage, sources, goal, this.#setting);
+    const open = only(batches, (mutant) => {
+      if (this.#isAside(mutant.source) && coverage.reach(mutant.source.loadSite).length === 0) return false;
+      const known = mutantCache?.lookUp(mutant);
+      if (known) keep(mutant, known);
+      return !known;
+    });
+    const total = open.flat().length;
+    let done = 0;
+    await testMutants(coverage, open, { goal, sweeps: true, trace: Boolean(mutantCache) }, (mutant, result, basis) => {
+      keep(mutant, result);
+      if (basis) mutantCache?.store(mutant, result, basis);
+      engine.options.onProgress?.(goal === "assertion" ? "Emptying functions" : "Running mutants", ++done, total);
+    });
+  }
+
+  /** Those of the test files that import some of the mutated source, directly or not. */
+  async #importers(files: readonly string[], mutants: readonly Mutant[]): Promise<string[]> {
+    const { project } = this.#session;
+    const paths = new Set(mutants.map(({ source }) => source.path));
+    if (files.length < 2 || paths.size > project.sources().length / 2) return [...files];
+    const users = (await ImportGraph.of(project)).usersOf([...paths], "imports");
+    return files.filter((file) => users.has(file));
+  }
+
+  /** Changes when a test file is covered that has a say in the mutant's result. */
+  #filesFor(mutant: Mutant): number {
+    const { coverage } = this.#ground;
+    return coverage.reach(mutant.site).length + uninstrumentedOnlyFor(coverage, mutant).length;
+  }
+
+  /** Imports tell where a killer is likely, and not that no other file has one: those run too, if any mutant is left. */
+  async #testImportersFirst(
+    batches: Batches,
+    files: readonly string[],
+    cover: (files: readonly string[]) => Promise<void>,
+  ): Promise<void> {
+    const { coverage, goal } = this.#ground;
+    const mutants = batches.flat();
+    const importers = await this.#importers(files, mutants);
+    const unproven = new Map<Mutant, { result: MutantResult; files: number }>();
+    if (importers.length < files.length) {
+      await coverage.cover(importers);
+      await this.#test(batches, (mutant, result) => {
+        if (meetsGoal(goal, result.kills)) this.#results.set(mutant, result);
+        else unproven.set(mutant, { result, files: this.#filesFor(mutant) });
+      });
+    }
+    if (mutants.every((mutant) => this.#results.has(mutant))) return;
+    await cover(files);
+    for (const [mutant, { result, files }] of unproven)
+      if (files === this.#filesFor(mutant)) this.#results.set(mutant, result);
+    await this.#test(
+      only(batches, (mutant) => !this.#results.has(mutant)),
+      (mutant, result) => this.#results.set(mutant, result),
+    );
+  }
+
+  async run(batches: Batches): Promise<void> {
+    const { cache, project } = this.#session;
+    const { coverage, sources, files, suites } = this.#ground;
+    this.#setting =
+      cache && new Setting(project, files, this.#session.surroundings(suites), await ImportGraph.of(project, "tests"));
+    const reachCache = cache && this.#setting && new ReachCache(cache, project, sources, this.#setting);
+    const sites = batches
+      .flat()
+      .flatMap(({ site, source }) => (this.#isAside(source) ? [site, source.loadSite] : site));
+    const needed = without(files, [...((await reachCache?.filesThatMiss(sites)) ?? [])]);
+    try {
+      await this.#testImportersFirst(batches, needed, async (rest) => {
+        await coverage.cover(rest);
+        if (needed.length === files.length) requirePassingTest(coverage);
+      });
+    } finally {
+      reachCache?.store(coverage);
+    }
+  }
+}

@@ -1,0 +1,111 @@
+// The quick first pass over mutants: each test file is loaded once for many of them. What it cannot settle, it hands on.
+import type { TrialResult } from "../runners/protocol.ts";
+import { Clean } from "./cleanliness.ts";
+import type { Coverage, PlainRun, Reach } from "./coverage.ts";
+import type { Mutant } from "./instrument.ts";
+import { killsIn, sitesIn } from "./kills.ts";
+import { LoadedFile, Reruns } from "./loaded-file.ts";
+import { type Head, meetsGoal, SLOW_TEST_MS, type TestedMutant, type TestingOptions } from "./mutant-tester.ts";
+import { byPromise } from "./trial-order.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** One mutant on its way through the files that reach it. */
+interface Progress extends Head {
+  readonly mutant: Mutant;
+  /** Likeliest first. */
+  readonly ahead: Reach[];
+  readonly untried: Reach[];
+  readonly sites: Set<number>;
+  killed?: TestedMutant | undefined;
+}
+
+export class Sweep {
+  readonly #coverage: Coverage;
+  readonly #options: TestingOptions;
+  readonly #reruns = new Map<PlainRun, Reruns>();
+  readonly #shared = new Map<PlainRun, Set<number>>();
+
+  constructor(coverage: Coverage, options: TestingOptions) {
+    this.#coverage = coverage;
+    this.#options = options;
+  }
+
+  #rerunsOf(plainRun: PlainRun): Reruns {
+    return this.#reruns.getOrInsertComputed(plainRun, () => new Reruns());
+  }
+
+  /** A mutant that runs while the file loads needs a load of its own. */
+  #serves(workspace: Workspace, plainRun: PlainRun, { site }: Mutant): boolean {
+    const shared = this.#shared.getOrInsertComputed(plainRun, () => new Set(plainRun.shared.hits));
+    const canRerun = plainRun.clean < Clean.process && workspace.canKeepLoaded(plainRun.file);
+    return canRerun && !shared.has(site) && !this.#coverage.isEarly(site) && !this.#rerunsOf(plainRun).areHopeless;
+  }
+
+  /** A failure is a kill if the test then runs as recorded without the mutant, and fails with it once more. */
+  async #confirm(
+    loaded: LoadedFile,
+    { mutant, sites }: Progress,
+    first: TrialResult,
+  ): Promise<TestedMutant | undefined> {
+    const { plainRun } = loaded;
+    const { goal } = this.#options;
+    const found = killsIn(first, plainRun).find((kill) => meetsGoal(goal, [kill]));
+    if (found?.index === undefined) return undefined;
+    const { index, failure } = found;
+    if (!(await loaded.control([index]))) return undefined;
+    const isSure = failure.cause === "hang" && (plainRun.outcomes[index]?.ms ?? 0) <= SLOW_TEST_MS;
+    const last = isSure ? first : await loaded.runWith(mutant, [index], this.#options);
+    const kills = killsIn(last, plainRun).map(({ test, failure }) => ({ test, failure }));
+    if (last.stoppedFrom || !meetsGoal(goal, kills) || !sitesIn(last).includes(mutant.site)) return undefined;
+    return {
+      mutantResult: { kills, reachedBy: [] },
+      basis: { decisive: { file: plainRun.file, tests: [index] }, sites },
+      killer: { plainRun, index },
+      isEarly: false,
+    };
+  }
+
+  /** Runs the mutant's tests in one file, and first the latest killers among them. Gives those that it did not pass. */
+  async #try(loaded: LoadedFile, progress: Progress, tests: readonly number[], killers: number[]): Promise<number[]> {
+    const { plainRun } = loaded;
+    const { mutant } = progress;
+    const untried = new Set(tests);
+    const usable = tests.filter((index) => !this.#rerunsOf(plainRun).inexact.has(index));
+    const guess = killers.findLast((index) => usable.includes(index));
+    const others = usable.filter((index) => index !== guess);
+    for (const selection of [guess === undefined ? [] : [guess], others].filter(({ length }) => length > 0)) {
+      const result = await loaded.runWith(mutant, selection, this.#options);
+      for (const site of sitesIn(result)) progress.sites.add(site);
+      if (result.stoppedFrom) break;
+      for (const { index, status, hits } of result.outsideFailure ? [] : result.outcomes)
+        if (status === "pass" && hits.includes(mutant.site)) untried.delete(index);
+      progress.killed = await this.#confirm(loaded, progress, result);
+      if (progress.killed?.killer) killers.push(progress.killed.killer.index);
+      if (progress.killed) break;
+    }
+    return [...untried];
+  }
+
+  /** Each mutant meets its files in its own order, and the file that most of them are waiting for is loaded next. */
+  async run(workspace: Workspace, mutants: readonly Mutant[]): Promise<Map<Mutant, TestedMutant | Head>> {
+    const all = mutants.map((mutant): Progress => {
+      const ahead = byPromise(this.#coverage, mutant, this.#coverage.reach(mutant.site));
+      return { mutant, ahead, untried: [], sites: new Set() };
+    });
+    for (;;) {
+      const open = all.filter(({ ahead, killed }) => ahead.length > 0 && !killed);
+      const queues = Map.groupBy(open, ({ ahead }) => (ahead[0] as Reach).plainRun);
+      const [next] = [...queues].sort(([, a], [, b]) => b.length - a.length);
+      if (!next) return new Map(all.map((each) => [each.mutant, each.killed ?? each]));
+      const [plainRun, waiting] = next;
+      const loaded = new LoadedFile(workspace, plainRun, this.#rerunsOf(plainRun));
+      const killers: number[] = [];
+      for (const progress of waiting) {
+        const { tests } = progress.ahead.shift() as Reach;
+        const isServed = this.#serves(workspace, plainRun, progress.mutant);
+        const untried = isServed ? await this.#try(loaded, progress, tests, killers) : tests;
+        if (untried.length > 0) progress.untried.push({ plainRun, tests: untried });
+      }
+    }
+  }
+}
