@@ -62,8 +62,10 @@ export function planSteps(
   const isHinted = hint?.plainRun === likeliest.plainRun && likeliest.tests.includes(hint.index);
   const guess = { plainRun: likeliest.plainRun, tests: isHinted ? [hint.index] : likeliest.tests.slice(0, 1) };
   const isWorthGuessing = isHinted || !reachingTestsOnly || likeliest.tests.length >= FEW_TESTS;
-  const hasGuess = guess.plainRun.outcomes.length > 1 && isWorthGuessing;
-  const selected = ordered.filter((each) => reachingTestsOnly || isWorthSelecting(each));
+  // The plain way runs a whole file, whichever tests are asked for.
+  const canSelect = ({ plainRun }: Step): boolean => !coverage.world.takesPlainWay(plainRun.file);
+  const hasGuess = guess.plainRun.outcomes.length > 1 && isWorthGuessing && canSelect(guess);
+  const selected = ordered.filter((each) => reachingTestsOnly || (canSelect(each) && isWorthSelecting(each)));
   return [
     ...(hasGuess ? [guess] : []),
     ...ordered.flatMap((each) => {

@@ -4,7 +4,15 @@ import { createInterface } from "node:readline";
 import type { Zone } from "../containment/containment.ts";
 import { suiteLine } from "../project/command-lines.ts";
 import type { Suite } from "../project/suite.ts";
-import type { Failure, Message, Progress, Ready, Trial, TrialResult } from "../runners/protocol.ts";
+import {
+  type Failure,
+  lineOf,
+  type Message,
+  type Progress,
+  type Ready,
+  type Trial,
+  type TrialResult,
+} from "../runners/protocol.ts";
 import { Child } from "./child.ts";
 import type { Copy } from "./copy.ts";
 import type { Engine } from "./engine.ts";
@@ -113,7 +121,7 @@ export class Worker extends Child {
   attempt(trial: Trial, silenceLimitMs: number): Promise<Attempt> {
     const progress: Progress[] = [];
     this.isLimited = trial.limits !== undefined;
-    this.#socket?.write(`${JSON.stringify(trial)}\n`);
+    this.#socket?.write(lineOf(trial));
     const take = (message: Message): Attempt | undefined => {
       if (message.type === "done") return { result: message.result };
       if (message.type === "died") {

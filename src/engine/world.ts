@@ -20,6 +20,10 @@ export class World {
     this.#sharedState = { leftoverFiles: new Map(), listings, positions: new Map() };
   }
 
+  takesPlainWay(file: string): boolean {
+    return this.engine.plainFiles.has(file) || this.listings.needsPlainWay(file);
+  }
+
   /** Lends a workspace that is doing nothing, or a new one. */
   async withWorkspace<T>(work: (workspace: Workspace) => Promise<T>): Promise<T> {
     const workspace = this.#idle.pop() ?? new Workspace(this.engine, this.content, this.#sharedState);

@@ -168,3 +168,8 @@ export interface Observation {
 export function stopsTrial({ until, ignore }: Pick<Trial, "until" | "ignore">, { index, failure }: Outcome): boolean {
   return failure !== undefined && !ignore?.includes(index) && (until === "failure" || until === failure.cause);
 }
+
+/** Readers of lines take two more characters for a line's end than JSON escapes. */
+export function lineOf(value: Message | Trial): string {
+  return `${JSON.stringify(value).replace(/[\u2028\u2029]/g, (end) => `\\u${end.charCodeAt(0).toString(16)}`)}\n`;
+}

@@ -231,3 +231,11 @@ describe("a pytest file that needs what another one imports", () => {
     }).expect(["check", "main"], { exit: 0, tests: { test_needy: "good" } });
   });
 });
+
+it("a line separator in a test's name does not cut the worker's message", () => {
+  const base = {
+    "src/math.js": ADD,
+    "test/a.test.js": s.file(use("add"), s.it("a\u2028b\u2029", s.eq("add(2, 3)", "5"))),
+  };
+  expect(audit("node-test", base, { exit: 0, functions: { add: "guarded" } }).notes).toEqual([]);
+});

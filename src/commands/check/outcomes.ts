@@ -133,7 +133,7 @@ export function fileRunOf(world: OpenWorld, plainRun: PlainRun, code: ChangedCod
   const { instrumenter, coverage, tests } = world;
   const [known, written] = [meaningsIn(world, code), tests.get(file)?.facts.tests ?? []];
   // The plain way cannot tell which test reached a site.
-  const isPlain = coverage.world.engine.plainFiles.has(file) || coverage.world.listings.needsPlainWay(file);
+  const isPlain = coverage.world.takesPlainWay(file);
   const runOf = ([key, { outcome, written: own }]: [string, RanTest]): TestRun => {
     const needsPlainCode = isUninstrumentedOnly(plainRun, outcome.index);
     return {

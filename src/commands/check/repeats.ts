@@ -108,11 +108,9 @@ export const answerFlakes: Answerer<"flakes"> = async (questions, { worlds }) =>
   return questions.map((question) => [question, flaky.has(question)]);
 };
 
-export const answerRefutes: Answerer<"refutes"> = async (questions, { engine, worlds }) => {
+export const answerRefutes: Answerer<"refutes"> = async (questions, { worlds }) => {
   const [change, refuted] = [await worlds.get("change"), new Set<Question<"refutes">>()];
-  const open = questions.filter(
-    ({ file }) => !engine.plainFiles.has(file) && !change.coverage.world.listings.needsPlainWay(file),
-  );
+  const open = questions.filter(({ file }) => !change.coverage.world.takesPlainWay(file));
   const confirm = async (asked: readonly Question<"refutes">[]): Promise<void> => {
     const [{ world: name, file, mutant: id }] = asked as [Question<"refutes">];
     const own = await worlds.get(name);

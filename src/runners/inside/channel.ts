@@ -1,7 +1,7 @@
 import { connect, type Socket } from "node:net";
 import { relative, sep } from "node:path";
 import { createInterface } from "node:readline";
-import { type Message, type Ready, SETTINGS_VARIABLE, type Settings, type Trial } from "../protocol.ts";
+import { lineOf, type Message, type Ready, SETTINGS_VARIABLE, type Settings, type Trial } from "../protocol.ts";
 
 export const settings: Settings = JSON.parse(process.env[SETTINGS_VARIABLE] ?? "{}");
 
@@ -20,7 +20,7 @@ export class Channel {
   }
 
   send(message: Message): void {
-    this.socket.write(`${JSON.stringify(message)}\n`);
+    this.socket.write(lineOf(message));
   }
 
   ready(paths: readonly string[], abilities: Omit<Ready, "type" | "files"> = {}): void {

@@ -7,6 +7,7 @@ import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 import { Channel, fromRoot, settings } from "../inside/channel.ts";
 import { writeStub } from "../inside/stubs.ts";
+import { lineOf } from "../protocol.ts";
 
 interface Project {
   readonly config: { runner?: string; pool: string; browser?: { enabled?: boolean } } & Record<string, unknown>;
@@ -164,7 +165,7 @@ for (let trial = await channel.next(); trial; trial = await channel.next()) {
   }
   inner.isUsed = true;
   inner.isBusy = true;
-  inner.socket.write(`${JSON.stringify(trial)}\n`);
+  inner.socket.write(lineOf(trial));
 }
 inner?.socket.end();
 await inner?.ended;
