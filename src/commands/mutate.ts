@@ -1,7 +1,8 @@
+import { isEverDifferent } from "../engine/differences.ts";
 import type { Mutant } from "../engine/instrument.ts";
 import type { Project } from "../project/project.ts";
 import { UserError } from "../support/errors.ts";
-import { applyMinScore, judgeMutant, mutantFinding, WITHHELD } from "../verdicts/mutation.ts";
+import { applyMinScore, judgeMutant, lackOf, mutantFinding, WITHHELD } from "../verdicts/mutation.ts";
 import type { Answer, MutantRow } from "../verdicts/result.ts";
 import { runMutants, type Shard, suitesFor } from "./mutation-run.ts";
 import { findScope, type Scope, type ScopeOptions } from "./scope.ts";
@@ -53,7 +54,8 @@ async function judge(session: Session, scope: Scope, { mutant: ids = [], shard }
   const mutationRun = await runMutants(session, { goal: "failure", scope, shard, select });
 
   const judged = mutationRun.mutantResults.map(([mutant, mutantResult]) => {
-    const row = mutantRow(mutant, judgeMutant(mutantResult));
+    const bare = mutantRow(mutant, judgeMutant(mutantResult));
+    const row = { ...bare, lacks: lackOf(bare, isEverDifferent(mutationRun.coverage, mutant)) };
     return { row, finding: mutantFinding(row, mutant) };
   });
   const isComplete = ids.length === 0 && !shard && !scope.lines && !mutationRun.common.error;

@@ -102,7 +102,10 @@ export async function runMutants(session: Session, { goal, scope, shard, select 
   const packages = suitesFor(session, scope);
   noteLeftOutPackages(session, scope);
   const isAside = (path: string): boolean => project.roleOf(path) === "aside";
-  const instrumenter = await new Instrumenter(project).addSources(scope.files, (path) => !scope.named?.includes(path));
+  const instrumenter = await new Instrumenter(project, { hasWatches: goal === "failure" }).addSources(
+    scope.files,
+    (path) => !scope.named?.includes(path),
+  );
   const { sources } = instrumenter;
   const selected = select(instrumenter.mutants);
   let batches = batchesOf(selected, goal);

@@ -7,6 +7,7 @@ import type {
   TestFacts,
   TextFile,
   Waiver,
+  Watch,
   Wrapper,
   WrittenTest,
 } from "../languages/language.ts";
@@ -24,6 +25,8 @@ export interface Mutant extends Switch {
   readonly id: string;
   readonly source: Source;
   readonly mutation: Mutation;
+  /** The site of the mutation's watch, where it has one and the world has watches. */
+  readonly watchSite?: number | undefined;
 }
 
 export interface Source extends TextFile {
@@ -50,6 +53,7 @@ export type ParsedSources = Map<string, { readonly text: string; readonly facts:
 interface InstrumentOptions {
   /** The files that also report how each of their conditions comes out. */
   readonly branching?: readonly string[];
+  readonly hasWatches?: boolean;
   /** Shared by worlds that have most files in common. */
   readonly parsed?: ParsedSources;
 }
@@ -118,6 +122,11 @@ export class Instrumenter {
       withheld: [],
     };
     const seen = occurrences();
+    const watches = new Map<Watch, number>();
+    const siteOf = ({ watch, quiet }: Mutation): number | undefined =>
+      watch && !quiet && this.#options.hasWatches
+        ? watches.getOrInsertComputed(watch, () => this.#nextSite++)
+        : undefined;
     const numbered = sites.map((wrapper) => {
       const site = wrapper.mutations.length > 0 ? this.#nextSite++ : Signal.tick;
       for (const [i, mutation] of wrapper.mutations.entries()) {
@@ -133,6 +142,7 @@ export class Instrumenter {
           choice: i + 1,
           source,
           mutation,
+          watchSite: picksResource ? undefined : siteOf(mutation),
         });
       }
       return [wrapper, site] as const;
@@ -143,7 +153,7 @@ export class Instrumenter {
       return [branch, this.#nextSite++] as const;
     });
     const loading = prelude.map((wrapper) => [wrapper, source.loadSite] as const);
-    this.#overlay.set(file.path, weave(file.text, [...loading, ...outcomes, ...numbered]));
+    this.#overlay.set(file.path, weave(file.text, [...loading, ...outcomes, ...numbered, ...watches]));
     this.sources.set(file.path, source);
   }
 

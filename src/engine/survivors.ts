@@ -4,6 +4,7 @@ import type { TrialResult } from "../runners/protocol.ts";
 import { sum } from "../support/collections.ts";
 import { Clean } from "./cleanliness.ts";
 import { type Coverage, type PlainRun, usualFor } from "./coverage.ts";
+import { testsAffectedBy } from "./differences.ts";
 import type { Mutant } from "./instrument.ts";
 import { killsIn, sitesIn } from "./kills.ts";
 import type { MutantTester, TestedMutant } from "./mutant-tester.ts";
@@ -28,7 +29,7 @@ class Survivor {
     this.mutant = mutant;
     this.tested = tested;
     this.files = new Set(coverage.reach(mutant.site).map(({ plainRun }) => plainRun));
-    this.open = new Set(this.files);
+    this.open = new Set(testsAffectedBy(coverage, mutant).map(({ plainRun }) => plainRun));
     this.sites = new Set(tested.basis.sites);
   }
 
@@ -230,6 +231,12 @@ export async function confirmSurvivors(
     unsettled.delete(survivor);
     settle(survivor.mutant, tested);
   };
+  const endPassed = (survivors: Iterable<Survivor>): void => {
+    for (const survivor of survivors)
+      if (unsettled.has(survivor) && survivor.open.size === 0)
+        end(survivor, { ...survivor.tested, basis: { sites: survivor.sites } });
+  };
+  endPassed(unsettled);
   while (unsettled.size > 0)
     await coverage.world.each(groupsOf([...unsettled]), async (workspace, group) => {
       const run = new GroupRun(workspace, group);
@@ -241,8 +248,6 @@ export async function confirmSurvivors(
         if (alone.mutantResult.kills.length > 0 || alone.mutantResult.stoppedFrom) end(survivor, alone);
         else survivor.open.delete(onlyFile);
       }
-      for (const survivor of group.members)
-        if (unsettled.has(survivor) && survivor.open.size === 0)
-          end(survivor, { ...survivor.tested, basis: { sites: survivor.sites } });
+      endPassed(group.members);
     });
 }

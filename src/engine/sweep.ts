@@ -2,11 +2,11 @@
 import type { TrialResult } from "../runners/protocol.ts";
 import { Clean } from "./cleanliness.ts";
 import type { Coverage, PlainRun, Reach } from "./coverage.ts";
+import { testsToTry } from "./differences.ts";
 import type { Mutant } from "./instrument.ts";
 import { killsIn, sitesIn } from "./kills.ts";
 import { LoadedFile, Reruns } from "./loaded-file.ts";
 import { type Head, meetsGoal, SLOW_TEST_MS, type TestedMutant, type TestingOptions } from "./mutant-tester.ts";
-import { byPromise } from "./trial-order.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** One mutant on its way through the files that reach it. */
@@ -89,8 +89,10 @@ export class Sweep {
   /** Each mutant meets its files in its own order, and the file that most of them are waiting for is loaded next. */
   async run(workspace: Workspace, mutants: readonly Mutant[]): Promise<Map<Mutant, TestedMutant | Head>> {
     const all = mutants.map((mutant): Progress => {
-      const ahead = byPromise(this.#coverage, mutant, this.#coverage.reach(mutant.site));
-      return { mutant, ahead, untried: [], sites: new Set() };
+      const ahead = testsToTry(this.#coverage, mutant);
+      // With no test to try, the recording has to vouch that its site runs.
+      const isVouchedFor = ahead.length === 0 && mutant.watchSite !== undefined;
+      return { mutant, ahead, untried: [], sites: new Set(isVouchedFor ? [mutant.site] : []) };
     });
     for (;;) {
       const open = all.filter(({ ahead, killed }) => ahead.length > 0 && !killed);

@@ -66,11 +66,13 @@ export function planSteps(
   const canSelect = ({ plainRun }: Step): boolean => !coverage.world.takesPlainWay(plainRun.file);
   const hasGuess = guess.plainRun.outcomes.length > 1 && isWorthGuessing && canSelect(guess);
   const selected = ordered.filter((each) => reachingTestsOnly || (canSelect(each) && isWorthSelecting(each)));
+  const whole = new Set(ordered.map(({ plainRun }) => plainRun));
   return [
     ...(hasGuess ? [guess] : []),
     ...ordered.flatMap((each) => {
       if (each === likeliest && hasGuess && each.tests.length === 1 && selected.includes(each)) return [];
-      return selected.includes(each) ? each : { plainRun: each.plainRun };
+      if (selected.includes(each)) return each;
+      return whole.delete(each.plainRun) ? { plainRun: each.plainRun } : [];
     }),
   ];
 }

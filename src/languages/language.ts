@@ -71,6 +71,13 @@ export interface Mutation extends Range {
   readonly trap?: string;
   /** Good for showing that a test can fail, but too noisy for `mutate` to report. */
   readonly quiet?: boolean;
+  readonly watch?: Watch | undefined;
+}
+
+/** Reports that a mutation may have given another value here, had it been on. */
+export interface Watch extends Wrapper {
+  /** What the mutation leaves out even where its value is the same. A read may run a getter. */
+  readonly skips: "nothing" | "reads" | "code";
 }
 
 export interface FunctionFacts {

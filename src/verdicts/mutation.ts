@@ -10,6 +10,12 @@ type Judgement<Row extends FunctionRow | MutantRow> = Pick<Row, "verdict" | "by"
 
 const MAX_DIFF_LINES = 6;
 
+const SURVIVAL = {
+  unknown: "No test fails with this change.",
+  input: "No test has an input for which this change gives another value.",
+  assertion: "This change gives another value in some test, and no assertion notices.",
+};
+
 export const WITHHELD: Judgement<MutantRow> = {
   verdict: "ignored",
   reason: "It was not run, since it could make the tests use another database or service.",
@@ -33,6 +39,13 @@ export function judgeMutant({ kills, reachedBy, stoppedFrom }: MutantResult): Ju
   const [first] = kills;
   if (first) return { verdict: first.failure.cause === "hang" ? "timeout" : "killed", by: first.test };
   return reachedBy.length > 0 ? { verdict: "survived", reachedBy: reachedBy.length } : { verdict: "unreached" };
+}
+
+/** What the tests of a survivor lack. Only a condition is sure to have gone another way where its watch says so. */
+export function lackOf({ verdict, operator }: MutantRow, isEverDifferent: boolean | undefined): MutantRow["lacks"] {
+  if (verdict !== "survived" || isEverDifferent === undefined) return undefined;
+  if (!isEverDifferent) return "input";
+  return operator === "condition" ? "assertion" : undefined;
 }
 
 /** The share of mutants that tests notice, in percent. Ignored ones do not count. */
@@ -79,7 +92,7 @@ export function mutantFinding(row: MutantRow, mutant: Mutant): Finding | undefin
   const { id, file, line, verdict, reachedBy } = row;
   if (verdict !== "survived" && verdict !== "unreached") return undefined;
   const subject = `${row.function ? `in ${row.function}(), ` : ""}run by ${reachedBy ? count(reachedBy, "test") : "no test"}`;
-  const message = reachedBy ? "No test fails with this change." : "No passing test runs this code.";
+  const message = reachedBy ? SURVIVAL[row.lacks ?? "unknown"] : "No passing test runs this code.";
   return finding(verdict, { id, file, line, subject, message, diff: diffOf(mutant) });
 }
 

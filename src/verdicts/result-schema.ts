@@ -48,6 +48,8 @@ export const MutantRowSchema = v.object({
   replacement: v.string(),
   function: v.optional(v.string()),
   verdict: v.picklist(MUTANT_VERDICTS),
+  /** Of a survivor, where it is known: no test meets the difference that it makes, or none checks it. */
+  lacks: v.optional(v.picklist(["input", "assertion"])),
   ...evidence,
 });
 

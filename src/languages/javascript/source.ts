@@ -15,6 +15,7 @@ import {
   parse,
   waiversOf,
 } from "./syntax.ts";
+import { watchesAt } from "./watches.ts";
 
 const OPERATOR_LIST = Object.entries(OPERATORS);
 const TRAP = "(() => { throw 0; })()";
@@ -190,6 +191,7 @@ class SiteFinder {
 
   #expression(node: Node, parent: Node, { within, quiet }: Scope): void {
     const place = { node, parent, textOf: this.#textOf };
+    const watchOf = watchesAt(place, this.#ancestors);
     for (const [operator, mutate] of OPERATOR_LIST) {
       for (const text of mutate(place)) {
         const host = this.#hostOf(node);
@@ -199,7 +201,8 @@ class SiteFinder {
         const lead = this.#statementStarts.has(start) ? "0, " : "";
         const texts = { replacement, spelled: `${lead}(${replacement})`, trap: lead + TRAP };
         const { mutations } = this.#expressionSites.getOrInsertComputed(host, () => this.#switchAround(host));
-        mutations.push({ operator, start, end, ...texts, within, quiet: quiet || operator === "number" });
+        const watch = watchOf(operator, text);
+        mutations.push({ operator, start, end, ...texts, within, watch, quiet: quiet || operator === "number" });
       }
     }
   }

@@ -62,15 +62,17 @@ function comparison(swaps: Map<string, string>): Operator {
         });
 }
 
+export function isCondition(node: Node): boolean {
+  const { parent } = node;
+  const isOfExpression = parent?.type === "conditional_expression" && parent.children[1] === node;
+  return node.field === "condition" || parent?.type === "if_clause" || isOfExpression;
+}
+
 function condition(node: Node): string[] {
   if (/^(true|false)$/.test(node.type)) return [];
   const { parent } = node;
   if (parent?.type === "while_statement" && node.field === "condition") return ["False"];
-  const isCondition =
-    node.field === "condition" ||
-    parent?.type === "if_clause" ||
-    (parent?.type === "conditional_expression" && parent.children[1] === node);
-  if (isCondition) return ["True", "False"];
+  if (isCondition(node)) return ["True", "False"];
   // The other value would only repeat a mutant of the whole expression.
   if (node.type !== "comparison_operator" || parent?.type !== "boolean_operator") return [];
   return [parent.tokens[0]?.type === "and" ? "True" : "False"];

@@ -16,6 +16,7 @@ import {
   type Parsed,
   waiversOf,
 } from "./syntax.ts";
+import { watchesAt } from "./watches.ts";
 
 const TRAP = "raise SystemError";
 const OPERATOR_LIST = Object.entries(OPERATORS);
@@ -212,6 +213,7 @@ class SiteFinder {
   #expression(node: Node, { within, quiet }: Scope): void {
     const { start, end } = node;
     const mutations: Mutation[] = [];
+    const watchOf = watchesAt(node);
     for (const [operator, mutate] of OPERATOR_LIST) {
       for (const replacement of mutate(node))
         mutations.push({
@@ -221,6 +223,7 @@ class SiteFinder {
           replacement,
           spelled: `(${replacement})`,
           trap: "(1 // 0)",
+          watch: watchOf(operator, replacement),
           within,
           quiet,
         });
