@@ -10,10 +10,9 @@ type Judgement<Row extends FunctionRow | MutantRow> = Pick<Row, "verdict" | "by"
 
 const MAX_DIFF_LINES = 6;
 
-const SURVIVAL = {
-  unknown: "No test fails with this change.",
-  input: "No test has an input for which this change gives another value.",
-  assertion: "This change gives another value in some test, and no assertion notices.",
+const ADVICE_FOR_LACK = {
+  input: "Add an input: in no test do the two give different values.",
+  assertion: "Add an assertion: the two differ in a test, which checks nothing that depends on it.",
 };
 
 export const WITHHELD: Judgement<MutantRow> = {
@@ -89,11 +88,19 @@ export function functionFinding(
 }
 
 export function mutantFinding(row: MutantRow, mutant: Mutant): Finding | undefined {
-  const { id, file, line, verdict, reachedBy } = row;
+  const { id, file, line, verdict, reachedBy, lacks } = row;
   if (verdict !== "survived" && verdict !== "unreached") return undefined;
   const subject = `${row.function ? `in ${row.function}(), ` : ""}run by ${reachedBy ? count(reachedBy, "test") : "no test"}`;
-  const message = reachedBy ? SURVIVAL[row.lacks ?? "unknown"] : "No passing test runs this code.";
-  return finding(verdict, { id, file, line, subject, message, diff: diffOf(mutant) });
+  const message = reachedBy ? "No test fails with this change." : "No passing test runs this code.";
+  return finding(verdict, {
+    id,
+    file,
+    line,
+    subject,
+    message,
+    advice: lacks && ADVICE_FOR_LACK[lacks],
+    diff: diffOf(mutant),
+  });
 }
 
 /** With a least score, only missing it blocks. */
