@@ -76,7 +76,7 @@ export interface Mutation extends Range {
 
 /** Reports that a mutation may have given another value here, had it been on. */
 export interface Watch extends Wrapper {
-  /** What the mutation leaves out even where its value is the same. A read may run a getter. */
+  /** What the mutation leaves out even where its value is the same. A read may throw, or run a getter. */
   readonly skips: "nothing" | "reads" | "code";
 }
 

@@ -216,3 +216,40 @@ it("an ES module that a test imports from the checkout is no answer", () => {
   repo.commit({ "test/a.test.js": s.file(imports, s.it("adds", s.eq("add(2, 3)", "5"))) });
   repo.expect(["audit"], { exit: 2, error: /from your checkout/ });
 });
+
+it.each([
+  [
+    "node-test",
+    {
+      "src/math.js":
+        "export function cap(n, user) {\n  if (user.seen) user.last = n;\n  if (n.size) return 0;\n  return n;\n}\n",
+      "test/a.test.js": s.file(use("cap"), s.it("caps", s.eq("cap(1, { seen: true })", "1"))),
+    },
+  ],
+  [
+    "pytest",
+    {
+      "src/calc.py":
+        "def cap(n, seen):\n    if seen:\n        last = 1\n    if n.imag:\n        return 0\n    return n\n",
+      "tests/test_a.py": "from calc import cap\n\n\ndef test_caps():\n    assert cap(1, True) == 1\n",
+    },
+  ],
+])("%s: a survivor says whether it lacks an input or an assertion", (runner, base) => {
+  const conditions = repoWith(runner, { base })
+    .json(["mutate"])
+    .mutants.filter(({ operator }) => operator === "condition");
+  expect(
+    conditions.map(({ replacement, verdict, lacks }) => `${replacement.toLowerCase()} ${lacks ?? verdict}`).sort(),
+  ).toEqual(["false assertion", "false input", "true input", "true killed"]);
+});
+
+it("a condition that always comes out one way is killed by a test that counts on its getter", () => {
+  const user = "let reads = 0;\nconst user = { get seen() { return ++reads; } };";
+  const repo = repoWith("node-test", {
+    base: {
+      "src/math.js": "export function greet(user) {\n  return user.seen ? 1 : 2;\n}\n",
+      "test/a.test.js": s.file(use("greet"), s.it("asks", user, "greet(user);", s.eq("reads", "1"))),
+    },
+  });
+  expect(mutantVerdicts(repo.json(["mutate"]))).toContain("src/math.js:2 true killed");
+});

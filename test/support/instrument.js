@@ -5,9 +5,20 @@ import { applyMutation, PROBE_HOME, weave } from "../../src/languages/text.ts";
 export async function instrument(path, text) {
   const { sites, prelude } = (await languageOf(path)).source({ path, text });
   const numbered = sites.map((site, i) => [site, i + 10]);
-  const woven = weave(text, [...prelude.map((wrapper) => [wrapper, 0]), ...numbered]).replaceAll(PROBE_HOME, '""');
+  const watched = new Set(sites.flatMap(({ mutations }) => mutations.flatMap(({ watch }) => watch ?? [])));
+  const watches = new Map([...watched].map((watch, i) => [watch, i + 10 + sites.length]));
+  const woven = weave(text, [...prelude.map((wrapper) => [wrapper, 0]), ...numbered, ...watches]).replaceAll(
+    PROBE_HOME,
+    '""',
+  );
   const mutants = numbered.flatMap(([{ mutations }, site]) =>
-    mutations.map((mutation, i) => ({ site, choice: i + 1, mutation, byHand: applyMutation(text, mutation) })),
+    mutations.map((mutation, i) => ({
+      site,
+      choice: i + 1,
+      mutation,
+      watchSite: watches.get(mutation.watch),
+      byHand: applyMutation(text, mutation),
+    })),
   );
   return { woven, mutants };
 }

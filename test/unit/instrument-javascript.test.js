@@ -85,7 +85,7 @@ const { statement } = fc.letrec((tie) => ({
 }));
 
 /** Everything that a program does, with the given mutant on. */
-function trace(code, { site, choice } = {}) {
+function trace(code, { site, choice } = {}, hits = new Set()) {
   const events = [];
   let left = 25;
   const fuel = () => {
@@ -103,6 +103,7 @@ function trace(code, { site, choice } = {}) {
   let steps = 0;
   const hit = (number) => {
     if (++steps > 1e5) throw new SyntaxError("does not end");
+    hits.add(number);
     return number === site ? choice : 0;
   };
   const run = new Function("globalThis", "log", "fuel", "o", "u", "a", "b", code);
@@ -126,6 +127,25 @@ it("instrumented JavaScript behaves as the original, and with a mutant on as the
     }
   });
   await fc.assert(property, { seed: 1, numRuns: 200 });
+});
+
+it("a mutant whose watch is silent changes nothing, unless it leaves code out", async () => {
+  let silent = 0;
+  for (const statements of await fc.sample(fc.array(statement, { minLength: 1, maxLength: 4 }), {
+    seed: 2,
+    numRuns: 300,
+  })) {
+    const text = `${statements.join("\n")}\nreturn [a, b];`;
+    const [{ woven, mutants }, hits] = [await instrument("program.js", text), new Set()];
+    const usual = trace(woven, {}, hits);
+    const isSilent = ({ site, watchSite, mutation }) =>
+      watchSite && hits.has(site) && !hits.has(watchSite) && mutation.watch.skips !== "code";
+    for (const mutant of mutants.filter(isSilent)) {
+      expect(trace(woven, mutant), mutant.byHand).toEqual(usual);
+      silent++;
+    }
+  }
+  expect(silent).toBeGreaterThan(50);
 });
 
 it.each([

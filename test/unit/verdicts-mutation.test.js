@@ -9,6 +9,7 @@ import {
   functionFinding,
   judgeFunction,
   judgeMutant,
+  lackOf,
   mutantFinding,
   scoreOf,
 } from "../../src/verdicts/mutation.ts";
@@ -75,6 +76,17 @@ describe("functions and mutants", () => {
     expect(found).toEqual(
       subject && finding(row.verdict, { id: "i", line: 1, subject, message: saying(message), diff }),
     );
+  });
+
+  it.each([
+    ["survived", "boundary", false, "input", saying(/^Add an input/)],
+    ["survived", "condition", true, "assertion", saying(/^Add an assertion/)],
+    ["survived", "boundary", true, undefined, undefined],
+    ["survived", "condition", undefined, undefined, undefined],
+    ["unreached", "condition", false, undefined, undefined],
+  ])("%s, by %s, ever different: %s, lacks %s", (verdict, operator, isEverDifferent, lacks, advice) => {
+    expect(lackOf({ verdict, operator }, isEverDifferent)).toBe(lacks);
+    expect(mutantFinding({ verdict, lacks }, mutantOf("a < b", "<", "<=")).advice).toEqual(advice);
   });
 
   it("a diff has whole lines, and is cut where it is long", () => {

@@ -4,19 +4,16 @@ import type { Place } from "./operators.ts";
 import { chainOf, descendants, type Node } from "./syntax.ts";
 
 const COMPARISON = /^([=!]==?|[<>]=?)$/;
-const INERT = /^(Identifier|Literal|(This|Parenthesized|Logical)Expression)$/;
-const READING = /^((Member|Chain|Binary|Unary|Conditional|TS\w+)Expression|PrivateIdentifier|TS\w+)$/;
+const READING =
+  /^((This|Parenthesized|Logical|Member|Chain|Binary|Unary|Conditional)Expression|(Private)?Identifier|Literal|TS\w+)$/;
 
 /** What a constant in this expression's place would leave out. */
 function skippedWith(expression: Node): Watch["skips"] {
-  const isInert = (node: Node): boolean =>
-    INERT.test(node.type) || ("operator" in node && /^([=!]==|!|typeof)$/.test(node.operator));
   const isRead = (node: Node): boolean =>
     node.type === "CallExpression"
       ? chainOf(node.callee).join(".") === "Array.isArray"
       : READING.test(node.type) && !("operator" in node && node.operator === "delete");
-  const active = descendants(expression).filter((node) => !isInert(node));
-  return active.length === 0 ? "nothing" : active.every(isRead) ? "reads" : "code";
+  return descendants(expression).every(isRead) ? "reads" : "code";
 }
 
 /** Whether only the node's truth counts. `ancestors` ends with its parent. */

@@ -5,9 +5,8 @@ import { descendants, dottedName, type Node } from "./syntax.ts";
 
 const PASSES_TRUTH_ON = /^(boolean_operator|not_operator|parenthesized_expression)$/;
 
-/** What a constant in this expression's place would leave out. Even `==` and a test of truth can be a class's own. */
+/** What a constant in this expression's place would leave out. */
 function skippedWith(expression: Node): Watch["skips"] {
-  if (/^\w+ is (not )?None$/.test(expression.text)) return "nothing";
   const runsCode = (node: Node): boolean =>
     node.type === "call"
       ? !/^(len|isinstance)$/.test(dottedName(node))
