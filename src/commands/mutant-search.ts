@@ -59,7 +59,7 @@ export class MutantSearch {
     });
     const total = open.flat().length;
     let done = 0;
-    await testMutants(coverage, open, { goal, sweeps: true, trace: Boolean(mutantCache) }, (mutant, result, basis) => {
+    await testMutants(coverage, open, { goal, trace: Boolean(mutantCache) }, (mutant, result, basis) => {
       keep(mutant, result);
       if (basis) mutantCache?.store(mutant, result, basis);
       engine.options.onProgress?.(goal === "assertion" ? "Emptying functions" : "Running mutants", ++done, total);

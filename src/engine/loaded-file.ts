@@ -1,8 +1,9 @@
 // Loading a test file often takes far longer than its tests. So one load serves many mutants, for those tests that run
 // the same way a second time.
-import type { Switch, TrialResult } from "../runners/protocol.ts";
+import type { TrialResult } from "../runners/protocol.ts";
 import { FIRST_SITE } from "../support/signals.ts";
 import { type PlainRun, usualFor } from "./coverage.ts";
+import type { Mutant } from "./instrument.ts";
 import { killsIn } from "./kills.ts";
 import type { TestingOptions } from "./mutant-tester.ts";
 import type { Request, Workspace } from "./workspace.ts";
@@ -43,8 +44,10 @@ export class LoadedFile {
     return result;
   }
 
-  runWith({ site, choice }: Switch, tests: readonly number[], { goal, trace }: TestingOptions): Promise<TrialResult> {
-    return this.#run(tests, { mutant: { site, choice }, until: goal, trace, shortensLimitsAfterHang: true });
+  runWith(mutant: Mutant, tests: readonly number[], options: TestingOptions): Promise<TrialResult> {
+    const { site, choice } = mutant;
+    const limits = { hasHung: options.isImpatientWith?.(mutant), shortensLimitsAfterHang: true };
+    return this.#run(tests, { mutant: { site, choice }, until: options.goal, trace: options.trace, ...limits });
   }
 
   /** Whether the tests pass with no mutant on, and reach just what they reached when they were recorded. */

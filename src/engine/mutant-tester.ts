@@ -34,8 +34,6 @@ export interface TestingOptions {
   readonly goal: Goal;
   /** Give each result its whole `Basis`. */
   readonly trace?: boolean;
-  /** Begin with a `Sweep`. */
-  readonly sweeps?: boolean;
   /** Run only the tests that reach a mutant. A kill is as real as ever, but a survivor is not proven. */
   readonly reachingTestsOnly?: boolean;
   /** With `reachingTestsOnly`: the mutants for which a short wait is enough, since a hang is confirmed elsewhere. */

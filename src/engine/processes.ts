@@ -46,12 +46,20 @@ export function killGroup(pid: number): void {
   else quietly(() => process.kill(-pid, "SIGKILL"));
 }
 
-/** The resident bytes of each process group. */
+/** The processes that are known not to descend from this one. Most are such, and reading about them all takes long. */
+let elders: Set<number> | undefined;
+
+/** The resident bytes of each process group that this process may have started. */
 export function memoryByGroup(): Map<number, number> {
   const totals = new Map<number, number>();
   const add = (group: number, bytes: number): void => void totals.set(group, (totals.get(group) ?? 0) + bytes);
   if (process.platform === "linux") {
-    for (const stat of linuxPids().map(statOf)) add(Number(stat[2]), Number(stat[21] ?? 0) * PAGE_BYTES);
+    const pids = new Set(linuxPids());
+    const startOf = (pid: number): number => Number(statOf(pid)[19]);
+    const ownStart = startOf(process.pid);
+    elders = elders?.intersection(pids) ?? new Set([...pids].filter((pid) => startOf(pid) < ownStart));
+    for (const stat of [...pids.difference(elders)].map(statOf))
+      add(Number(stat[2]), Number(stat[21] ?? 0) * PAGE_BYTES);
   } else if (process.platform !== "win32") {
     for (const [group, kilobytes] of psRows("-axo", "pgid=,rss=").map((row) => row.trim().split(/\s+/))) {
       add(Number(group), Number(kilobytes ?? 0) * 1024);

@@ -7,11 +7,14 @@ import type { Mutant } from "./instrument.ts";
 import { killsIn, sitesIn } from "./kills.ts";
 import { LoadedFile, Reruns } from "./loaded-file.ts";
 import { type Head, meetsGoal, SLOW_TEST_MS, type TestedMutant, type TestingOptions } from "./mutant-tester.ts";
+import type { Killer } from "./trial-order.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** One mutant on its way through the files that reach it. */
 interface Progress extends Head {
   readonly mutant: Mutant;
+  /** Those of its batch so far. */
+  readonly killers: Killer[];
   /** Likeliest first. */
   readonly ahead: Reach[];
   readonly untried: Reach[];
@@ -65,34 +68,45 @@ export class Sweep {
     };
   }
 
-  /** Runs the mutant's tests in one file, and first the latest killers among them. Gives those that it did not pass. */
-  async #try(loaded: LoadedFile, progress: Progress, tests: readonly number[], killers: number[]): Promise<number[]> {
+  /** Runs the mutant's tests in one file, the likeliest killer first. Gives those that it did not pass. */
+  async #try(loaded: LoadedFile, progress: Progress, tests: readonly number[]): Promise<number[]> {
     const { plainRun } = loaded;
-    const { mutant } = progress;
+    const { mutant, killers } = progress;
     const untried = new Set(tests);
     const usable = tests.filter((index) => !this.#rerunsOf(plainRun).inexact.has(index));
-    const guess = killers.findLast((index) => usable.includes(index));
-    const others = usable.filter((index) => index !== guess);
-    for (const selection of [guess === undefined ? [] : [guess], others].filter(({ length }) => length > 0)) {
+    const guess = [...killers, this.#options.likelyKiller?.(mutant)].findLast(
+      (killer) => killer?.plainRun === plainRun && usable.includes(killer.index),
+    );
+    const others = usable.filter((index) => index !== guess?.index);
+    for (const selection of [guess ? [guess.index] : [], others].filter(({ length }) => length > 0)) {
       const result = await loaded.runWith(mutant, selection, this.#options);
       for (const site of sitesIn(result)) progress.sites.add(site);
       if (result.stoppedFrom) break;
-      for (const { index, status, hits } of result.outsideFailure ? [] : result.outcomes)
+      // What earlier trials left in a module can hide a mutant, so a pass counts only where survivors are confirmed.
+      for (const { index, status, hits } of result.outsideFailure || this.#options.reachingTestsOnly
+        ? []
+        : result.outcomes)
         if (status === "pass" && hits.includes(mutant.site)) untried.delete(index);
       progress.killed = await this.#confirm(loaded, progress, result);
-      if (progress.killed?.killer) killers.push(progress.killed.killer.index);
+      if (progress.killed?.killer) killers.push(progress.killed.killer);
       if (progress.killed) break;
     }
     return [...untried];
   }
 
+  #start(mutant: Mutant, killers: Killer[]): Progress {
+    const tests = testsToTry(this.#coverage, mutant);
+    // With no test to try, the recording has to vouch that its site runs.
+    const sites = new Set(tests.length === 0 && mutant.watchSite !== undefined ? [mutant.site] : []);
+    const ahead = tests.filter(({ plainRun }) => this.#options.admits?.(mutant, plainRun.file) ?? true);
+    return { mutant, killers, ahead, untried: [], sites };
+  }
+
   /** Each mutant meets its files in its own order, and the file that most of them are waiting for is loaded next. */
-  async run(workspace: Workspace, mutants: readonly Mutant[]): Promise<Map<Mutant, TestedMutant | Head>> {
-    const all = mutants.map((mutant): Progress => {
-      const ahead = testsToTry(this.#coverage, mutant);
-      // With no test to try, the recording has to vouch that its site runs.
-      const isVouchedFor = ahead.length === 0 && mutant.watchSite !== undefined;
-      return { mutant, ahead, untried: [], sites: new Set(isVouchedFor ? [mutant.site] : []) };
+  async run(workspace: Workspace, batches: readonly (readonly Mutant[])[]): Promise<Map<Mutant, TestedMutant | Head>> {
+    const all = batches.flatMap((batch) => {
+      const killers: Killer[] = [];
+      return batch.map((mutant) => this.#start(mutant, killers));
     });
     for (;;) {
       const open = all.filter(({ ahead, killed }) => ahead.length > 0 && !killed);
@@ -101,11 +115,10 @@ export class Sweep {
       if (!next) return new Map(all.map((each) => [each.mutant, each.killed ?? each]));
       const [plainRun, waiting] = next;
       const loaded = new LoadedFile(workspace, plainRun, this.#rerunsOf(plainRun));
-      const killers: number[] = [];
       for (const progress of waiting) {
         const { tests } = progress.ahead.shift() as Reach;
         const isServed = this.#serves(workspace, plainRun, progress.mutant);
-        const untried = isServed ? await this.#try(loaded, progress, tests, killers) : tests;
+        const untried = isServed ? await this.#try(loaded, progress, tests) : tests;
         if (untried.length > 0) progress.untried.push({ plainRun, tests: untried });
       }
     }

@@ -20,7 +20,7 @@ import type { Workspace } from "./workspace.ts";
 export type Report = (mutant: Mutant, mutantResult: MutantResult, basis?: Basis) => void;
 
 const BATCH_SIZE = 8;
-const LONGEST_STRETCH = 200;
+const MOST_BATCHES_A_STRETCH = 40;
 const BATCHES_A_WAVE = { first: 4, most: 500 };
 
 /** Survivors get their verdicts at the end of a wave. Where time may run out, the first waves are short. */
@@ -43,8 +43,8 @@ export function batchesOf(mutants: readonly Mutant[], goal: Goal): Mutant[][] {
 }
 
 /** Long stretches share their loads, and several for each worker let the workers end together. */
-function stretchesOf(mutants: readonly Mutant[], workers: number): Mutant[][] {
-  return chunks(mutants, Math.min(Math.max(Math.ceil(mutants.length / workers / 4), BATCH_SIZE), LONGEST_STRETCH));
+function stretchesOf<Batch>(batches: readonly Batch[], workers: number): Batch[][] {
+  return chunks(batches, Math.min(Math.ceil(batches.length / workers / 4), MOST_BATCHES_A_STRETCH));
 }
 
 async function runBatch(
@@ -112,13 +112,12 @@ export async function testMutants(
       else settle(mutant, tested);
     };
     const heads = new Map<Mutant, Head>();
-    const stretches = options.sweeps ? stretchesOf(wave.flat(), engine.throttle.limit) : [];
-    await coverage.world.each(stretches, async (workspace, stretch) => {
+    await coverage.world.each(stretchesOf(wave, engine.throttle.limit), async (workspace, stretch) => {
       for (const [mutant, result] of await sweep.run(workspace, stretch))
         if ("untried" in result) heads.set(mutant, result);
         else settle(mutant, result);
     });
-    const rest = options.sweeps ? wave.map((batch) => batch.filter((mutant) => heads.has(mutant))) : wave;
+    const rest = wave.map((batch) => batch.filter((mutant) => heads.has(mutant))).filter(({ length }) => length > 0);
     await coverage.world.each(rest, (workspace, batch) => runBatch(tester, workspace, batch, heads, sort));
     await confirmSurvivors(coverage, tester, survivors, settle);
   }
