@@ -13,7 +13,7 @@ import { Build } from "./build.ts";
 import type { Child } from "./child.ts";
 import type { Copy } from "./copy.ts";
 import { Preparations } from "./preparation.ts";
-import { memoryByGroup } from "./processes.ts";
+import { elderProcesses, memoryByGroup } from "./processes.ts";
 import { clearAbandoned, Scratch } from "./scratch.ts";
 import { Siblings } from "./siblings.ts";
 import { Throttle } from "./throttle.ts";
@@ -75,6 +75,7 @@ export class Engine {
   readonly #installations = new Map<string, Installation>();
   readonly #isolated = new Set<string>();
   readonly #timers: NodeJS.Timeout[] = [];
+  readonly #elders = once(elderProcesses);
   #scratch: Scratch | undefined;
   #containment: Containment | undefined;
   #stopped: Error | undefined;
@@ -214,7 +215,7 @@ export class Engine {
 
   #watchMemory(): void {
     if (this.#workers.size === 0) return;
-    const used = memoryByGroup();
+    const used = memoryByGroup(this.#elders());
     const machineShare = totalmem() / 2;
     for (const worker of this.#workers) {
       const bytes = used.get(worker.pid) ?? 0;

@@ -1,4 +1,5 @@
 // The hashes by which caches tell that what a run rested on is unchanged.
+import { posix } from "node:path";
 import { digestOfTree } from "../git/tree.ts";
 import { languageNameOf } from "../languages/index.ts";
 import type { FunctionFacts } from "../languages/language.ts";
@@ -37,7 +38,7 @@ export class Setting {
   readonly #project: Project;
   readonly #testFiles: ReadonlySet<string>;
   readonly #outside: string;
-  /** Test files and prose that no other test uses. */
+  /** Test files that no other imports, and prose that no code names. */
   readonly #apart: ReadonlySet<string>;
 
   /** `surroundings` covers what lies outside the tree: dependencies, ignored files, the runtime. */
@@ -48,11 +49,12 @@ export class Setting {
     const text = code.map((path) => files.text(path) ?? "").join("\n");
     const words = new Set(text.match(/\b[A-Z][A-Z\d_]+\b/g));
     const variables = Object.entries(process.env).filter(([name]) => words.has(name) || SETS_UP_RUNTIME.test(name));
-    // Source may read the prose that lies in a folder, as a site reads its pages.
-    const isUnread = (path: string): boolean =>
-      project.roleOf(path) === "prose" &&
-      (!path.includes("/") || path.startsWith(".github/")) &&
-      testGraph.directUsersOf(path, "names").length === 0;
+    // Code may go through the prose in a folder, as a site does through its pages.
+    const isUnread = (path: string): boolean => {
+      if (project.roleOf(path) !== "prose" || (path.includes("/") && !path.startsWith(".github/"))) return false;
+      const { name, ext } = posix.parse(path);
+      return ![name, ...(ext ? [`*${ext}`, `"${ext}`, `'${ext}`] : [])].some((naming) => text.includes(naming));
+    };
     this.#project = project;
     this.#testFiles = new Set(testFiles);
     this.#outside = digest(surroundings, variables.sort());

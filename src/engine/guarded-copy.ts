@@ -24,6 +24,8 @@ const DENIED = /EACCES|EPERM|[Pp]ermission denied|readonly database|unable to op
 
 export interface Work<T> {
   readonly mutant?: Switch | undefined;
+  /** It runs tests in a way that the project's own command never does, and so is trusted no more than a mutant. */
+  readonly isUnusual?: boolean | undefined;
   run(copy: Copy, pool: WorkerPool): Promise<T>;
   /** The messages of whatever failed in it. */
   failuresIn(result: T): string[];
@@ -130,11 +132,11 @@ export class GuardedCopy {
   }
 
   /** Throws `Stopped` if containment will not let the work be done. */
-  async run<T>({ mutant, run, failuresIn }: Work<T>): Promise<T> {
+  async run<T>({ mutant, isUnusual, run, failuresIn }: Work<T>): Promise<T> {
     const engine = this.#engine;
     const own = this.#edit ? digest(this.#edit) : JSON.stringify(mutant);
     for (;;) {
-      if (mutant) await this.#contain();
+      if (mutant || isUnusual) await this.#contain();
       if (mutant || this.#edit) this.#mutants.add(own);
       const { copy } = this;
       const [disturbances, wasAlone] = [engine.disturbances, engine.allowsOneWorker];

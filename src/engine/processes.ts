@@ -46,18 +46,20 @@ export function killGroup(pid: number): void {
   else quietly(() => process.kill(-pid, "SIGKILL"));
 }
 
-/** The processes that are known not to descend from this one. Most are such, and reading about them all takes long. */
-let elders: Set<number> | undefined;
+/** The processes that were there before this one. Most are such, and reading about them all takes long. */
+export function elderProcesses(): Set<number> {
+  const startOf = (pid: number): number => Number(statOf(pid)[19]);
+  const own = startOf(process.pid);
+  return new Set(process.platform === "linux" ? linuxPids().filter((pid) => startOf(pid) < own) : []);
+}
 
-/** The resident bytes of each process group that this process may have started. */
-export function memoryByGroup(): Map<number, number> {
+/** The resident bytes of each process group. It need not look at the `elders`, and drops those that have ended. */
+export function memoryByGroup(elders: Set<number>): Map<number, number> {
   const totals = new Map<number, number>();
   const add = (group: number, bytes: number): void => void totals.set(group, (totals.get(group) ?? 0) + bytes);
   if (process.platform === "linux") {
     const pids = new Set(linuxPids());
-    const startOf = (pid: number): number => Number(statOf(pid)[19]);
-    const ownStart = startOf(process.pid);
-    elders = elders?.intersection(pids) ?? new Set([...pids].filter((pid) => startOf(pid) < ownStart));
+    for (const pid of elders.difference(pids)) elders.delete(pid);
     for (const stat of [...pids.difference(elders)].map(statOf))
       add(Number(stat[2]), Number(stat[21] ?? 0) * PAGE_BYTES);
   } else if (process.platform !== "win32") {

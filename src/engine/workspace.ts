@@ -2,13 +2,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { TextFile } from "../languages/language.ts";
 import type { Suite } from "../project/suite.ts";
 import { byKey } from "../runners/identity.ts";
-import type { Failure, Outcome, Switch, Trial, TrialResult } from "../runners/protocol.ts";
+import type { Failure, Outcome, Trial, TrialResult } from "../runners/protocol.ts";
 import { Signal } from "../support/signals.ts";
 import { Clean, type Cleanliness } from "./cleanliness.ts";
 import type { Copy, WorldContent } from "./copy.ts";
 import type { Engine } from "./engine.ts";
 import type { LeftoverFiles } from "./file-cleaner.ts";
-import { GuardedCopy, Stopped } from "./guarded-copy.ts";
+import { GuardedCopy, Stopped, type Work } from "./guarded-copy.ts";
 import { limitsFor, plainLimitsFor, shortened, type Usual } from "./limits.ts";
 import type { Listing, Listings, WorkerSlot } from "./listings.ts";
 import { resultOf, runPlainly, type SuiteRequest, type SuiteRun, withHookFailures } from "./plain-way.ts";
@@ -145,16 +145,20 @@ export class Workspace {
   }
 
   /** Does something in the workspace's copy, in its turn. */
-  inCopy<T>(work: (copy: Copy) => Promise<T>, failuresIn: (result: T) => string[], mutant?: Switch): Promise<T> {
+  inCopy<T>(
+    work: (copy: Copy) => Promise<T>,
+    failuresIn: (result: T) => string[],
+    doubts?: Pick<Work<T>, "mutant" | "isUnusual">,
+  ): Promise<T> {
     const run = (copy: Copy): Promise<T> => this.#engine.throttle.run(() => work(copy), this);
-    return this.#guarded.run({ mutant, run, failuresIn });
+    return this.#guarded.run({ ...doubts, run, failuresIn });
   }
 
   runSuite(suite: Suite, request: SuiteRequest): Promise<SuiteRun> {
     return this.inCopy(
       (copy) => runPlainly(this.#engine, copy, suite, request),
       ({ hasPassed, output }) => (hasPassed ? [] : [output]),
-      request.mutant,
+      { mutant: request.mutant },
     );
   }
 
@@ -249,7 +253,7 @@ export class Workspace {
     const result = await this.inCopy(
       () => settle(request, (...args) => this.#attempt(suite, ...args), this.#engine.runTimeoutMs),
       (settled) => failuresOf(settled).map(({ message }) => message),
-      request.mutant,
+      { mutant: request.mutant, isUnusual: request.loading !== undefined },
     );
     return result.passedFastForwarded ? this.#runAt(suite, { ...request, fastForwardTimers: false }) : result;
   }

@@ -237,3 +237,21 @@ describe.runIf(process.platform === "linux")("containment", () => {
     repo.expect(["audit"], { exit: 0, functions: { n: "guarded" } });
   });
 });
+
+it("a test that is run again after its file's teardown stays away from what that has put back", () => {
+  const { file, it: test, eq } = RUNNERS.mocha.spell;
+  const redirect =
+    'const real = process.env.NOTES;\nprocess.env.NOTES = "notes.txt";\nafter(() => { process.env.NOTES = real; });';
+  const repo = repoWith("mocha", {
+    base: {
+      "src/math.js": "export const add = (a, b) => a + b;\n",
+      "test/a.test.js": file(
+        `import fs from "node:fs";\nimport { add } from "../src/math.js";\n${redirect}`,
+        test("adds", 'fs.writeFileSync(process.env.NOTES, "");', eq("add(2, 3)", "5")),
+      ),
+    },
+  });
+  repo.write({ "../notes.txt": "mine" });
+  const { mutants } = repo.json(["mutate"], { NOTES: repo.path("../notes.txt") });
+  expect([repo.read("../notes.txt"), ...mutants.map(({ verdict }) => verdict)]).toEqual(["mine", "killed", "killed"]);
+});
