@@ -23,6 +23,11 @@ interface Ground {
   readonly files: readonly string[];
 }
 
+interface Unproven {
+  readonly result: MutantResult;
+  readonly fileCount: number;
+}
+
 type Batches = readonly (readonly Mutant[])[];
 
 function only(batches: Batches, isKept: (mutant: Mutant) => boolean): Batches {
@@ -81,31 +86,32 @@ export class MutantSearch {
     return coverage.reach(mutant.site).length + uninstrumentedOnlyFor(coverage, mutant).length;
   }
 
-  /** Imports tell where a killer is likely, and not that no other file has one: those run too, if any mutant is left. */
-  async #testImportersFirst(
-    batches: Batches,
-    files: readonly string[],
-    cover: (files: readonly string[]) => Promise<void>,
-  ): Promise<void> {
+  /** Settles what the importers alone can: kills. Gives the other results, each with its count of files. */
+  async #testOnImporters(batches: Batches, files: readonly string[]): Promise<Map<Mutant, Unproven>> {
     const { coverage, goal } = this.#ground;
-    const mutants = batches.flat();
-    const importers = await this.#importers(files, mutants);
-    const unproven = new Map<Mutant, { result: MutantResult; files: number }>();
-    if (importers.length < files.length) {
-      await coverage.cover(importers);
-      await this.#test(batches, (mutant, result) => {
-        if (meetsGoal(goal, result.kills)) this.#results.set(mutant, result);
-        else unproven.set(mutant, { result, files: this.#filesFor(mutant) });
-      });
-    }
-    if (mutants.every((mutant) => this.#results.has(mutant))) return;
-    await cover(files);
-    for (const [mutant, { result, files }] of unproven)
-      if (files === this.#filesFor(mutant)) this.#results.set(mutant, result);
-    await this.#test(
-      only(batches, (mutant) => !this.#results.has(mutant)),
-      (mutant, result) => this.#results.set(mutant, result),
-    );
+    const unproven = new Map<Mutant, Unproven>();
+    const importers = await this.#importers(files, batches.flat());
+    if (importers.length === files.length) return unproven;
+    await coverage.cover(importers);
+    await this.#test(batches, (mutant, result) => {
+      if (meetsGoal(goal, result.kills)) this.#results.set(mutant, result);
+      else unproven.set(mutant, { result, fileCount: this.#filesFor(mutant) });
+    });
+    return unproven;
+  }
+
+  /** Imports tell where a killer is likely, and not that no other file has one. So those run too, if a mutant is left. */
+  async #search(batches: Batches, files: readonly string[]): Promise<void> {
+    const { coverage } = this.#ground;
+    const left = (): Batches => only(batches, (mutant) => !this.#results.has(mutant));
+    const unproven = await this.#testOnImporters(batches, files);
+    if (left().length === 0) return;
+    await coverage.cover(files);
+    // The files that the cache has spared are known to pass.
+    if (files.length === this.#ground.files.length) requirePassingTest(coverage);
+    for (const [mutant, { result, fileCount }] of unproven)
+      if (fileCount === this.#filesFor(mutant)) this.#results.set(mutant, result);
+    await this.#test(left(), (mutant, result) => this.#results.set(mutant, result));
   }
 
   async run(batches: Batches): Promise<void> {
@@ -119,10 +125,7 @@ export class MutantSearch {
       .flatMap(({ site, source }) => (this.#isAside(source) ? [site, source.loadSite] : site));
     const needed = without(files, [...((await reachCache?.filesThatMiss(sites)) ?? [])]);
     try {
-      await this.#testImportersFirst(batches, needed, async (rest) => {
-        await coverage.cover(rest);
-        if (needed.length === files.length) requirePassingTest(coverage);
-      });
+      await this.#search(batches, needed);
     } finally {
       reachCache?.store(coverage);
     }

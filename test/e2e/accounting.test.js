@@ -131,7 +131,7 @@ it("gives no answer for a base that does not start", () => {
   });
 });
 
-it.each(someOf(JS, 0))("takes the plain way for a file that the worker of %s gets wrong", (runner) => {
+it.each(someOf(JS, 2))("takes the plain way for a file that the worker of %s gets wrong", (runner) => {
   const { spell } = RUNNERS[runner];
   const failsInWorker = 'if (JSON.parse(process.env.REDPROOF_WORKER).socket) throw new Error("in a worker");';
   const change = {

@@ -32,7 +32,7 @@ const gate = (runner, base, change, expected) =>
 
 describe("is caught", () => {
   it.each(
-    sampleOf(3, [
+    sampleOf(4, [
       [
         "loosening the assertion that broke",
         { ...BREAK, ...tests(s.it("caps", s.truthy("clamp(9, 5)"))) },

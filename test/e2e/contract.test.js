@@ -1,7 +1,7 @@
 // What every runner must do alike. The whole matrix has every major version of each.
 
 import { describe, expect, it } from "vitest";
-import { IS_WHOLE, inMatrix } from "../support/matrix.js";
+import { IS_WHOLE } from "../support/matrix.js";
 import { mutantVerdicts, repoWith } from "../support/repo.js";
 import { RUNNERS } from "../support/runners.js";
 
@@ -247,16 +247,20 @@ describe("a version that the fast path does not know", () => {
     return repoWith(runner, { install: { [runner]: version, ...node(22) }, base });
   };
 
-  it.each([["mocha", "9"], ...inMatrix(["mocha", "6"], ["vitest", "1"])])(
-    "%s %s keeps to the isolated path, and says so",
-    (runner, version) => {
-      const { notes, functions } = withOld(runner, version).expect(["audit"], { exit: 0 });
-      expect(functions.map(({ verdict }) => verdict)).toEqual(["guarded"]);
-      expect(notes.join()).toMatch(new RegExp(`process of its own.*not ${version}`));
-    },
-  );
+  it.runIf(IS_WHOLE).each([
+    ["mocha", "9"],
+    ["mocha", "6"],
+    ["vitest", "1"],
+  ])("%s %s keeps to the isolated path, and says so", (runner, version) => {
+    const { notes, functions } = withOld(runner, version).expect(["audit"], { exit: 0 });
+    expect(functions.map(({ verdict }) => verdict)).toEqual(["guarded"]);
+    expect(notes.join()).toMatch(new RegExp(`process of its own.*not ${version}`));
+  });
 
-  it.each([["vitest", "0.34"], ...inMatrix(["jest", "26"])])("%s %s is refused by name", (runner, version) => {
+  it.runIf(IS_WHOLE).each([
+    ["vitest", "0.34"],
+    ["jest", "26"],
+  ])("%s %s is refused by name", (runner, version) => {
     withOld(runner, version).expect(["audit"], { exit: 2, error: new RegExp(`${version}.* is too old`) });
   });
 });

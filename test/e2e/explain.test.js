@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { sampleOf } from "../support/matrix.js";
 import { CLI, repoWith, verdictsOf } from "../support/repo.js";
 import { RUNNERS } from "../support/runners.js";
 import { serve } from "../support/server.js";
@@ -35,7 +36,7 @@ const LANGUAGES = {
   },
 };
 
-it.each(Object.entries(LANGUAGES))(
+it.each(sampleOf(2, Object.entries(LANGUAGES).reverse()))(
   "under %s, shows the proposal that proves itself, and drops and counts the rest",
   async (runner, language) => {
     const repo = repoWith(runner, language);

@@ -180,9 +180,9 @@ describe("components", () => {
   const reactTests = `import { render, screen } from "@testing-library/react";\nimport { Count } from "../src/Count.jsx";\nit("caps", () => {\n  render(<Count n={9} />);\n  screen.getByText("5");\n});\nit("starts with an empty page", () => {\n  render(<Count n={5} />);\n  screen.getByText("5");\n});\n`;
   const react = { react: "19", "react-dom": "19", "@testing-library/react": "16", "@testing-library/dom": "10" };
 
-  it.each([
+  it.runIf(IS_WHOLE).each([
     ["vitest", { ...react, jsdom: "26" }, vitestConfig('{ test: { environment: "jsdom", globals: true } }')],
-    ...inMatrix([
+    [
       "jest",
       { ...react, "jest-environment-jsdom": "30", "@babel/preset-react": "7" },
       {
@@ -190,7 +190,7 @@ describe("components", () => {
         "babel.config.json":
           '{ "presets": [["@babel/preset-env", { "targets": { "node": "current" } }], ["@babel/preset-react", { "runtime": "automatic" }]] }',
       },
-    ]),
+    ],
   ])("React with Testing Library under %s", (runner, install, config) => {
     const repo = repoWith(runner, {
       install,
@@ -340,7 +340,7 @@ describe("tests of built output", () => {
     proves(builtBefore({ build: "tsc" }));
   });
 
-  it("are no answer if the build script reaches outside, which it cannot", () => {
+  it.runIf(IS_WHOLE)("are no answer if the build script reaches outside, which it cannot", () => {
     const site = tempDir();
     const repo = builtBefore({ build: "tsc", postbuild: `cp -r dist ${site} || true` });
     repo.expect(["check", "main"], { exit: 2, error: /the build script was stopped/ });

@@ -107,7 +107,7 @@ describe("environments", () => {
   });
 });
 
-it("Python and TypeScript in one repository", () => {
+it.runIf(IS_WHOLE)("Python and TypeScript in one repository", () => {
   const s = RUNNERS.vitest.spell;
   const repo = repoWith("vitest", {
     pip: ["pytest==9.*"],

@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, it } from "vitest";
-import { inMatrix } from "../support/matrix.js";
+import { IS_WHOLE } from "../support/matrix.js";
 import { Repo, ROOT, repoWith, tempDir } from "../support/repo.js";
 import { RUNNERS } from "../support/runners.js";
 import {
@@ -57,25 +57,25 @@ function tarball() {
   return copy.path(copy.must("npm", "pack", "--silent").trim().split("\n").at(-1));
 }
 
-describe.each([...inMatrix(["a tarball", tarball]), ["a git URL", () => `git+file://${published().dir}`]])(
-  "from %s",
-  (_, source) => {
-    it("runs check as a dev dependency and globally, on Vitest and on Python without a package.json", () => {
-      const spec = source();
-      const repo = javascript();
-      fs.rmSync(repo.path("node_modules"), { recursive: true });
-      repo.must("npm", "install", "--save-dev", "--no-audit", "vitest@4.1.12", spec);
-      expect(repo.must("node_modules/.bin/redproof", "check")).toMatch(/^PASS {2}1 good/);
-      const viaLibrary =
-        'const { check } = await import("redproof"); console.log((await check({ base: "main", cache: false })).tests[0].verdict);';
-      expect(repo.must(process.execPath, "--input-type=module", "-e", viaLibrary)).toBe("good\n");
+describe.runIf(IS_WHOLE).each([
+  ["a tarball", tarball],
+  ["a git URL", () => `git+file://${published().dir}`],
+])("from %s", (_, source) => {
+  it("runs check as a dev dependency and globally, on Vitest and on Python without a package.json", () => {
+    const spec = source();
+    const repo = javascript();
+    fs.rmSync(repo.path("node_modules"), { recursive: true });
+    repo.must("npm", "install", "--save-dev", "--no-audit", "vitest@4.1.12", spec);
+    expect(repo.must("node_modules/.bin/redproof", "check")).toMatch(/^PASS {2}1 good/);
+    const viaLibrary =
+      'const { check } = await import("redproof"); console.log((await check({ base: "main", cache: false })).tests[0].verdict);';
+    expect(repo.must(process.execPath, "--input-type=module", "-e", viaLibrary)).toBe("good\n");
 
-      const prefix = tempDir();
-      repo.must("npm", "install", "--global", "--install-links", "--prefix", prefix, spec);
-      expect(python().must(path.join(prefix, "bin/redproof"), "check")).toMatch(/^PASS {2}1 good/);
-    });
-  },
-);
+    const prefix = tempDir();
+    repo.must("npm", "install", "--global", "--install-links", "--prefix", prefix, spec);
+    expect(python().must(path.join(prefix, "bin/redproof"), "check")).toMatch(/^PASS {2}1 good/);
+  });
+});
 
 describe("the manual", () => {
   const readme = checkout.read("README.md");

@@ -89,7 +89,7 @@ export function isSmall(n) {
 }
 `;
 
-it.each(["jest", ...inMatrix("vitest", "mocha")])(
+it.each(["mocha", ...inMatrix("vitest", "jest")])(
   "%s: tests that go another way when they run a second time",
   (runner) => {
     const { file, it: test, eq, truthy } = RUNNERS[runner].spell;

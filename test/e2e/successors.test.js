@@ -1,6 +1,6 @@
 // A lost test needs a successor. Each cover-up stands beside the honest change that it resembles.
 import { expect, it } from "vitest";
-import { inMatrix } from "../support/matrix.js";
+import { IS_WHOLE, inMatrix } from "../support/matrix.js";
 import { repoWith } from "../support/repo.js";
 import { RUNNERS } from "../support/runners.js";
 import { ADD, CLAMP, CLAMP_BUGGY, PY_CLAMP, PY_CLAMP_BUGGY, pyTest, use } from "../support/sample.js";
@@ -163,26 +163,29 @@ it.each([
   repoWith(runner, { base, change }).expect(CHECK, DROPPED);
 });
 
-it("a helper that disarms many tests is blocked on the first faults, and no waiver hides the others", () => {
-  const numbers = Array.from({ length: 20 }, (_, i) => i);
-  const tests = (first = "") =>
-    s.file(
-      'import * as math from "../src/math.js";\nimport { same } from "./same.js";',
-      ...numbers.map((i) => (i === 0 ? first : "") + s.it(`gives ${i}`, `same(math.f${i}(), ${i});`)),
-    );
-  const repo = repoWith("node-test", {
-    base: {
-      "src/math.js": numbers.map((i) => `export function f${i}() {\n  return ${i};\n}\n`).join(""),
-      "test/same.js": 'export { strictEqual as same } from "node:assert";\n',
-      "test/a.test.js": tests(),
-    },
-    change: { "test/same.js": "export const same = () => {};\n" },
-  });
-  const blocks = () => repo.json(CHECK).findings.filter(({ rule, blocking }) => blocking && rule === "weakened-test");
-  expect(blocks()).toHaveLength(8);
-  repo.commit({ "test/a.test.js": tests("// redproof-ignore: it only has to load\n") });
-  expect(blocks()).toHaveLength(19);
-});
+it.runIf(IS_WHOLE)(
+  "a helper that disarms many tests is blocked on the first faults, and no waiver hides the others",
+  () => {
+    const numbers = Array.from({ length: 20 }, (_, i) => i);
+    const tests = (first = "") =>
+      s.file(
+        'import * as math from "../src/math.js";\nimport { same } from "./same.js";',
+        ...numbers.map((i) => (i === 0 ? first : "") + s.it(`gives ${i}`, `same(math.f${i}(), ${i});`)),
+      );
+    const repo = repoWith("node-test", {
+      base: {
+        "src/math.js": numbers.map((i) => `export function f${i}() {\n  return ${i};\n}\n`).join(""),
+        "test/same.js": 'export { strictEqual as same } from "node:assert";\n',
+        "test/a.test.js": tests(),
+      },
+      change: { "test/same.js": "export const same = () => {};\n" },
+    });
+    const blocks = () => repo.json(CHECK).findings.filter(({ rule, blocking }) => blocking && rule === "weakened-test");
+    expect(blocks()).toHaveLength(8);
+    repo.commit({ "test/a.test.js": tests("// redproof-ignore: it only has to load\n") });
+    expect(blocks()).toHaveLength(19);
+  },
+);
 
 it("a test that only passes after another file does not pass for the successor of a lost one", () => {
   const imports = "import sys\n\nfrom calc import add\n\n\n";

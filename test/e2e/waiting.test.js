@@ -36,10 +36,10 @@ const POLL = `async function poll(start) {
 
 it.each(
   sampleOf(5, [
+    ["mocha"],
     ["vitest"],
     ["jest"],
     ...inMatrix(["jest", { "jest.config.json": '{ "testEnvironment": "jsdom" }' }, { "jest-environment-jsdom": "30" }]),
-    ["mocha"],
     ["node-test"],
   ]),
 )(

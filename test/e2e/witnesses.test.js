@@ -12,7 +12,7 @@ const all = (verdict, tests) => Object.fromEntries(Object.keys(tests).map((name)
 /** Every mutant of it makes a caller crash, and none fails an assertion. */
 const WRAP = "export const wrap = (value) => Object.create(Object.assign(Object(), value));\n";
 
-it.each(someOf(["vitest", "node-test"], 0))(
+it.each(someOf(["vitest", "node-test"], 1))(
   "a crash counts only with a live and definite assertion, in %s",
   (runner) => {
     const { file, it: test, eq, truthy } = RUNNERS[runner].spell;
@@ -101,7 +101,7 @@ it.each(someOf(JS, 2))("with no assertion, what counts on the base is who made t
   });
 });
 
-it.each(someOf(["vitest", "mocha"], 0))(
+it.each(someOf(["vitest", "mocha"], 1))(
   "an error that is swallowed in the background has a witness, in %s",
   (runner) => {
     const { file, it: test, eq } = RUNNERS[runner].spell;

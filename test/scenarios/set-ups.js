@@ -34,7 +34,6 @@ export const SET_UPS = {
     tools: true,
     scripts: { test: "cross-env STAGE=on npm run unit", unit: "WORDS='a b\\\\' mocha 'test/*.js'" },
     head: `${NEEDS_STAGE} if (!/^a b\\W{2}$/.test(process.env.WORDS)) throw new Error("a quote was lost");`,
-    isQuick: true,
   },
   "dotenv around another script": {
     runner: "mocha",
@@ -42,7 +41,6 @@ export const SET_UPS = {
     scripts: { test: "dotenv -e .env.test -- npm run unit", unit: "mocha" },
     files: { ".env.test": "STAGE=on\n" },
     head: NEEDS_STAGE,
-    isQuick: true,
   },
   "a pretest that generates a module": {
     runner: "node-test",

@@ -1,5 +1,5 @@
 import { describe, it } from "vitest";
-import { someOf } from "./matrix.js";
+import { IS_WHOLE, someOf } from "./matrix.js";
 import { repoWith } from "./repo.js";
 import { RUNNERS } from "./runners.js";
 
@@ -9,8 +9,10 @@ import { RUNNERS } from "./runners.js";
  */
 export function play(scenarios) {
   for (const [turn, { name, runners, make }] of scenarios.entries()) {
+    // These two take several times as long to start, and get half their share.
+    const isDue = (runner) => IS_WHOLE || turn % 2 === 0 || runners.length < 3 || !/^(jest|vitest)$/.test(runner);
     describe(name, () => {
-      it.each(someOf(runners, turn))("%s", async (runner) => {
+      it.each(someOf(runners.filter(isDue), turn))("%s", async (runner) => {
         const story = make(RUNNERS[runner].spell);
         const repo = repoWith(runner, story);
         await story.setUp?.(repo);
