@@ -85,6 +85,7 @@ export const SLOW_TEST_MS = 250;
 /** How often a kill must come again. A test that has once failed and then passed is believed less. */
 const REPEATS = { usual: 1, ofUnsteady: 6 };
 
+const keyOf = ({ file, name }: TestRef): string => `${file} ${name}`;
 const hasHang = (kills: readonly Kill[]): boolean => kills.some(({ failure }) => failure.cause === "hang");
 
 /** Takes one mutant through its steps, and controls each failure. */
@@ -111,6 +112,15 @@ export class MutantTester {
         return false;
     }
     return true;
+  }
+
+  /** The test has failed under a mutant, and then passed under the same. */
+  noteUnsteady(test: TestRef): void {
+    this.#unsteady.add(keyOf(test));
+  }
+
+  isUnsteady(test: TestRef): boolean {
+    return this.#unsteady.has(keyOf(test));
   }
 
   isOver(kills: readonly Kill[]): boolean {
@@ -152,28 +162,22 @@ export class MutantTester {
       return this.#runRepeating(workspace, { plainRun }, { ...request, until: undefined });
 
     const kills = killsIn(result, plainRun);
-    const keys = kills.map(({ test }) => `${test.file} ${test.name}`);
-    for (let left = this.#repeatsFor(kills, keys, plainRun, request); left > 0; left--) {
+    for (let left = this.#repeatsFor(kills, plainRun, request); left > 0; left--) {
       result = await workspace.run(request);
       if (killsIn(result, plainRun).length > 0) continue;
-      for (const key of keys) this.#unsteady.add(key);
+      for (const { test } of kills) this.noteUnsteady(test);
       break;
     }
     return result;
   }
 
-  #repeatsFor(
-    kills: ReturnType<typeof killsIn>,
-    keys: readonly string[],
-    plainRun: PlainRun,
-    request: Request,
-  ): number {
+  #repeatsFor(kills: ReturnType<typeof killsIn>, plainRun: PlainRun, request: Request): number {
     const { reachingTestsOnly } = this.#options;
     const isSlow = (index = -1): boolean => (plainRun.outcomes[index]?.ms ?? 0) > SLOW_TEST_MS;
     const mayBeBusy = kills.some(({ index, failure }) => failure.cause === "hang" && isSlow(index));
     if (mayBeBusy) return Number(!(request.hasHung && reachingTestsOnly));
     if (reachingTestsOnly || !this.isOver(kills) || hasHang(kills)) return 0;
-    return keys.some((key) => this.#unsteady.has(key)) ? REPEATS.ofUnsteady : REPEATS.usual;
+    return kills.some(({ test }) => this.isUnsteady(test)) ? REPEATS.ofUnsteady : REPEATS.usual;
   }
 
   /** One step under a mutant. Nothing is returned if its tests fail without the mutant too. */

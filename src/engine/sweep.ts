@@ -6,7 +6,14 @@ import { testsToTry } from "./differences.ts";
 import type { Mutant } from "./instrument.ts";
 import { killsIn, sitesIn } from "./kills.ts";
 import { LoadedFile, Reruns } from "./loaded-file.ts";
-import { type Head, meetsGoal, SLOW_TEST_MS, type TestedMutant, type TestingOptions } from "./mutant-tester.ts";
+import {
+  type Head,
+  type MutantTester,
+  meetsGoal,
+  SLOW_TEST_MS,
+  type TestedMutant,
+  type TestingOptions,
+} from "./mutant-tester.ts";
 import type { Killer } from "./trial-order.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -25,10 +32,12 @@ interface Progress extends Head {
 export class Sweep {
   readonly #coverage: Coverage;
   readonly #options: TestingOptions;
+  readonly #tester: MutantTester;
   readonly #reruns = new Map<PlainRun, Reruns>();
   readonly #shared = new Map<PlainRun, Set<number>>();
 
-  constructor(coverage: Coverage, options: TestingOptions) {
+  constructor(coverage: Coverage, options: TestingOptions, tester: MutantTester) {
+    this.#tester = tester;
     this.#coverage = coverage;
     this.#options = options;
   }
@@ -53,12 +62,14 @@ export class Sweep {
     const { plainRun } = loaded;
     const { goal } = this.#options;
     const found = killsIn(first, plainRun).find((kill) => meetsGoal(goal, [kill]));
-    if (found?.index === undefined) return undefined;
+    // One repeat is too few for a test that has failed by chance before.
+    if (found?.index === undefined || this.#tester.isUnsteady(found.test)) return undefined;
     const { index, failure } = found;
     if (!(await loaded.control([index]))) return undefined;
     const isSure = failure.cause === "hang" && (plainRun.outcomes[index]?.ms ?? 0) <= SLOW_TEST_MS;
     const last = isSure ? first : await loaded.runWith(mutant, [index], this.#options);
     const kills = killsIn(last, plainRun).map(({ test, failure }) => ({ test, failure }));
+    if (kills.length === 0) this.#tester.noteUnsteady(found.test);
     if (last.stoppedFrom || !meetsGoal(goal, kills) || !sitesIn(last).includes(mutant.site)) return undefined;
     return {
       mutantResult: { kills, reachedBy: [] },

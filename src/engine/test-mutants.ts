@@ -93,8 +93,8 @@ export async function testMutants(
   report: Report,
 ): Promise<void> {
   const { engine } = coverage.world;
-  const sweep = new Sweep(coverage, options);
   const tester = new MutantTester(coverage, options);
+  const sweep = new Sweep(coverage, options, tester);
   const escaped: [Mutant, MutantResult][] = [];
   const settle: Settle = (mutant, { mutantResult, basis }) => {
     if (

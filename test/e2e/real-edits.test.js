@@ -183,9 +183,10 @@ it("a log that the first run wrote does not stand in for the logger", () => {
   }).expect(["audit"], { exit: 0, functions: { note: "crashed" } });
 });
 
-it("a test that fails every fifth run kills nothing", () => {
+it.each(["node-test", "mocha"])("%s: a test that fails every fifth run kills nothing", (runner) => {
+  const s = RUNNERS[runner].spell;
   const counts = ['fs.appendFileSync(process.env.RUNS, ".");', s.truthy("fs.statSync(process.env.RUNS).size % 5")];
-  const repo = repoWith("node-test", {
+  const repo = repoWith(runner, {
     base: {
       "src/math.js": "export const add = (a) => a * 2 + a * 3 + a * 4 + a * 5 + a * 6;\n",
       "test/a.test.js": s.file(FS, use("add"), s.it("ignores it", "add(1);", ...counts)),
