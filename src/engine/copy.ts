@@ -25,6 +25,8 @@ export interface WorldContent {
   readonly project: Project;
   readonly overlay: ReadonlyMap<string, string>;
   readonly siteCount: number;
+  /** Its tests are the base's, which were written to pass. */
+  readonly hasOldTests?: boolean | undefined;
   /** Default: `trusted` for the change, and `contained` for any other state. */
   readonly mode?: Zone["mode"] | undefined;
 }

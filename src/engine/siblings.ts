@@ -1,5 +1,6 @@
 // pytest imports every test file before it runs any, so a file may pass only for what another one imports. Importing
 // them all takes long, and is done only for a file that is seen to need it.
+import type { Project } from "../project/project.ts";
 import type { TrialResult } from "../runners/protocol.ts";
 import { confirmFailures } from "./confirm.ts";
 
@@ -25,15 +26,15 @@ async function failsOnlyAlone(run: Run): Promise<boolean> {
 /** Which test files need the other files of their suite to be loaded first. */
 export class Siblings {
   readonly #needy = new Set<string>();
-  readonly #examined = new Map<string, Promise<void>>();
+  readonly #examined = new Map<Project, Map<string, Promise<void>>>();
 
   areNeededBy(file: string): boolean {
     return this.#needy.has(file);
   }
 
-  /** Finds out, unless that has been done. */
-  examine(file: string, run: Run): Promise<void> {
-    return this.#examined.getOrInsertComputed(file, async () => {
+  /** Finds out, unless that has been done in this state of the project. */
+  examine(project: Project, file: string, run: Run): Promise<void> {
+    return this.#examined.getOrInsert(project, new Map()).getOrInsertComputed(file, async () => {
       if (await failsOnlyAlone(run)) this.#needy.add(file);
     });
   }

@@ -9,7 +9,7 @@ import type { Copy, WorldContent } from "./copy.ts";
 import type { Engine } from "./engine.ts";
 import type { LeftoverFiles } from "./file-cleaner.ts";
 import { GuardedCopy, Stopped, type Work } from "./guarded-copy.ts";
-import { limitsFor, plainLimitsFor, shortened, type Usual } from "./limits.ts";
+import { ASSUMED, limitsFor, plainLimitsFor, shortened, type Usual } from "./limits.ts";
 import type { Listing, Listings, WorkerSlot } from "./listings.ts";
 import { resultOf, runPlainly, type SuiteRequest, type SuiteRun, withHookFailures } from "./plain-way.ts";
 import { NOTHING, settle, tooSlow } from "./settle.ts";
@@ -213,14 +213,19 @@ export class Workspace {
     return { ...result, outcomes: outcomes.sort((a, b) => a.index - b.index) };
   }
 
-  /** Whether a file that has failed needs the others of its suite loaded. Only the change, unedited, can tell. */
+  /** Whether a file that has failed needs the others of its suite loaded. Where failing is expected, that is not looked into. */
   async needsSiblings(file: string): Promise<boolean> {
-    const { project, siblings } = this.#engine;
-    const canTell = this.#content.project === project && !this.#guarded.isEdited;
+    const [{ siblings }, { project, hasOldTests }] = [this.#engine, this.#content];
+    const canTell = (project === this.#engine.project || hasOldTests) && !this.#guarded.isEdited;
     if (canTell && project.suitesOf(file).some(({ runner }) => runner.loadsFilesFirst))
-      await siblings.examine(file, async (loadsSiblings) => {
+      await siblings.examine(project, file, async (loadsSiblings) => {
         await this.restoreFiles();
-        return this.#runEverywhere({ file, loadsSiblings, clean: Clean.process });
+        return this.#runEverywhere({
+          file,
+          loadsSiblings,
+          clean: Clean.process,
+          usual: hasOldTests ? ASSUMED : undefined,
+        });
       });
     return siblings.areNeededBy(file);
   }
@@ -228,7 +233,7 @@ export class Workspace {
   async run(request: Request): Promise<TrialResult> {
     const loadsSiblings = this.#engine.siblings.areNeededBy(request.file);
     const result = await this.#runEverywhere({ ...request, loadsSiblings });
-    const mayLackSiblings = !loadsSiblings && failuresOf(result).length > 0;
+    const mayLackSiblings = !loadsSiblings && failuresOf(result).some(({ cause }) => cause !== "hang");
     return mayLackSiblings && (await this.needsSiblings(request.file)) ? this.run(request) : result;
   }
 

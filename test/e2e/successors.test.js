@@ -214,3 +214,15 @@ it.for([
   }).expect(CHECK, expected);
   expect(tests.map(({ verdict }) => verdict)).not.toContain("broken");
 });
+
+it("a deleted pytest test that needed what another file imports is not taken for one that already failed", () => {
+  const rest = "import xml\n\nfrom calc import add\n\n\ndef test_runs():\n    add(0, 0)\n";
+  repoWith("pytest", {
+    base: {
+      "src/calc.py": "def add(a, b):\n    return a + b\n",
+      "tests/test_a.py": "import xml.sax\n\n\ndef test_first():\n    pass\n",
+      "tests/test_b.py": `${rest}\n\ndef test_adds():\n    assert xml.sax.parse\n    assert add(2, 3) == 5\n`,
+    },
+    change: { "tests/test_b.py": rest },
+  }).expect(CHECK, { exit: 1, blocking: ["weakened-test"] });
+});

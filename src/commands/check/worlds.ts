@@ -76,13 +76,13 @@ export class Worlds {
     return this.#comparison.codePaths.filter((path) => files.has(path));
   }
 
-  #open(instrumenter: Instrumenter, tests: ParsedTests, hasOldSource = false): OpenWorld {
+  #open(instrumenter: Instrumenter, tests: ParsedTests, { hasOldSource = false, hasOldTests = false } = {}): OpenWorld {
     for (const { file, facts } of tests.values()) instrumenter.addTests(file, facts);
     return {
       instrumenter,
       tests,
       hasOldSource,
-      coverage: new Coverage(new World(this.#engine, instrumenter.content())),
+      coverage: new Coverage(new World(this.#engine, { ...instrumenter.content(), hasOldTests })),
     };
   }
 
@@ -131,7 +131,7 @@ export class Worlds {
     const project = after.at(withPathsFrom(change.head, change.base, sourceSide));
     const instrumenter = await this.#instrument(project, isPlain ? [] : this.#changedIn(project));
     await this.#addPlaceholders(instrumenter, project, after);
-    return this.#open(instrumenter, isPlain ? new Map() : newTests, true);
+    return this.#open(instrumenter, isPlain ? new Map() : newTests, { hasOldSource: true });
   }
 
   async #putBack(isPlain: boolean): Promise<OpenWorld> {
@@ -176,11 +176,14 @@ export class Worlds {
       ? new Instrumenter(project)
       : (await this.get("change")).instrumenter.forTestsOf(project);
     await this.#addPlaceholders(instrumenter, project, before);
-    return this.#open(instrumenter, isPlain ? new Map() : oldTests);
+    return this.#open(instrumenter, isPlain ? new Map() : oldTests, { hasOldTests: true });
   }
 
   async #original(): Promise<OpenWorld> {
     const { before, oldTests } = this.#comparison;
-    return this.#open(await this.#instrument(before, before.sources()), oldTests, true);
+    return this.#open(await this.#instrument(before, before.sources()), oldTests, {
+      hasOldSource: true,
+      hasOldTests: true,
+    });
   }
 }
