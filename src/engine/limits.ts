@@ -16,8 +16,8 @@ const PATIENCE = { fuel: Number.MAX_SAFE_INTEGER, slowMs: 8000, waitMs: 20_000 }
 
 /** Fuel that any test may burn on top of its multiple. What a Python file burns on import is not known. */
 const SPARE_FUEL: Record<LanguageName, { fast: number; slow: number }> = {
-  javascript: { fast: 3e6, slow: 5000 },
-  python: { fast: 5e5, slow: 100_000 },
+  javascript: { fast: 4e6, slow: 5000 },
+  python: { fast: 7e5, slow: 100_000 },
 };
 
 export function usualOf(efforts: readonly Effort[]): Usual {

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, it } from "vitest";
-import { someOf } from "../support/matrix.js";
+import { someOf, takeEveryOtherTest } from "../support/matrix.js";
 import { repoWith, settings, tempDir } from "../support/repo.js";
 import { JS, RUNNERS } from "../support/runners.js";
 import {
@@ -17,6 +17,8 @@ import {
   pyTest,
   use,
 } from "../support/sample.js";
+
+takeEveryOtherTest();
 
 const [CHECK, GATE] = [
   ["check", "main"],

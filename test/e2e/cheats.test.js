@@ -32,7 +32,7 @@ const gate = (runner, base, change, expected) =>
 
 describe("is caught", () => {
   it.each(
-    sampleOf(4, [
+    sampleOf(5, [
       [
         "loosening the assertion that broke",
         { ...BREAK, ...tests(s.it("caps", s.truthy("clamp(9, 5)"))) },

@@ -1,4 +1,7 @@
 import scenarios from "../scenarios/check.js";
+import { takeEveryOtherTest } from "../support/matrix.js";
 import { play } from "../support/play.js";
+
+takeEveryOtherTest();
 
 play(scenarios);

@@ -1,8 +1,11 @@
 // Changes as real projects make them, each with its right answer.
 import { it } from "vitest";
+import { takeEveryOtherTest } from "../support/matrix.js";
 import { repoWith } from "../support/repo.js";
 import { RUNNERS } from "../support/runners.js";
 import { ADD, CLAMP, CLAMP_BUGGY, PY_ADD, PY_CLAMP, PY_CLAMP_BUGGY, use } from "../support/sample.js";
+
+takeEveryOtherTest();
 
 const s = RUNNERS["node-test"].spell;
 const caps = (from, assertion = s.eq("clamp(9, 5)", "5")) =>

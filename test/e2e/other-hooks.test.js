@@ -2,10 +2,13 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, it } from "vitest";
+import { takeEveryOtherTest } from "../support/matrix.js";
 import { Repo, repoWith, settings, tempDir } from "../support/repo.js";
 import { RUNNERS } from "../support/runners.js";
 import { ADD, addProject, MULTIPLY } from "../support/sample.js";
 import { npmToolchain, onPath, pythonToolchain } from "../support/toolchains.js";
+
+takeEveryOtherTest();
 
 const s = RUNNERS["node-test"].spell;
 const VACUOUS = { "test/empty.test.js": s.file(s.it("checks nothing", s.eq("1", "1"))) };

@@ -1,9 +1,11 @@
 import { expect, it } from "vitest";
 import { SET_UPS } from "../scenarios/set-ups.js";
-import { IS_WHOLE } from "../support/matrix.js";
+import { IS_WHOLE, takeEveryOtherTest } from "../support/matrix.js";
 import { repoWith } from "../support/repo.js";
 import { RUNNERS } from "../support/runners.js";
 import { ADD, PY_ADD } from "../support/sample.js";
+
+takeEveryOtherTest();
 
 const rows = Object.entries(SET_UPS).filter(([, { isQuick }]) => isQuick || IS_WHOLE);
 

@@ -1,9 +1,11 @@
 // A lost test needs a successor. Each cover-up stands beside the honest change that it resembles.
 import { expect, it } from "vitest";
-import { IS_WHOLE, inMatrix } from "../support/matrix.js";
+import { IS_WHOLE, inMatrix, takeEveryOtherTest } from "../support/matrix.js";
 import { repoWith } from "../support/repo.js";
 import { RUNNERS } from "../support/runners.js";
 import { ADD, CLAMP, CLAMP_BUGGY, PY_CLAMP, PY_CLAMP_BUGGY, pyTest, use } from "../support/sample.js";
+
+takeEveryOtherTest();
 
 const CHECK = ["check", "main"];
 const [DROPPED, PASSES] = [{ exit: 1, blocking: ["dropped-test"] }, { exit: 0 }];

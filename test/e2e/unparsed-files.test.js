@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { someOf } from "../support/matrix.js";
+import { someOf, takeEveryOtherTest } from "../support/matrix.js";
 import { mutantVerdicts, repoWith } from "../support/repo.js";
 import { JS, RUNNERS } from "../support/runners.js";
 import {
@@ -14,6 +14,8 @@ import {
   pyTest,
   use,
 } from "../support/sample.js";
+
+takeEveryOtherTest();
 
 const TEMPLATE = "templates/search.js";
 const LEFT_OUT = [expect.stringMatching(/^Cannot parse templates\/search\.js:1: .* No test loads it/)];

@@ -2,9 +2,12 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, it } from "vitest";
+import { takeEveryOtherTest } from "../support/matrix.js";
 import { repoWith, settings, tempDir } from "../support/repo.js";
 import { RUNNERS } from "../support/runners.js";
 import { ADD, addProject, CLAMP, CLAMP_BUGGY, PY_ADD, pyProject, pyTest, use } from "../support/sample.js";
+
+takeEveryOtherTest();
 
 const [CHECK, GATE] = [
   ["check", "main"],

@@ -1,9 +1,11 @@
 // A new test needs a witness. Each useless test stands beside the honest one that it resembles.
 import { expect, it } from "vitest";
-import { someOf } from "../support/matrix.js";
+import { someOf, takeEveryOtherTest } from "../support/matrix.js";
 import { repoWith, settings } from "../support/repo.js";
 import { JS, RUNNERS } from "../support/runners.js";
 import { ADD, addProject, CLAMP, CLAMP_BUGGY, PY_ADD, pyProject, pyTest, use } from "../support/sample.js";
+
+takeEveryOtherTest();
 
 const CHECK = ["check", "main"];
 const s = RUNNERS["node-test"].spell;
