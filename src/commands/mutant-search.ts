@@ -2,12 +2,12 @@
 
 import { uninstrumentedOnlyFor } from "../engine/by-hand.ts";
 import type { Coverage } from "../engine/coverage.ts";
-import { Setting } from "../engine/fingerprints.ts";
+import { Fingerprints } from "../engine/fingerprints.ts";
 import type { Mutant, Source } from "../engine/instrument.ts";
 import { MutantCache } from "../engine/mutant-cache.ts";
 import { type Goal, type MutantResult, meetsGoal } from "../engine/mutant-tester.ts";
 import { ReachCache } from "../engine/reach-cache.ts";
-import { testMutants } from "../engine/test-mutants.ts";
+import { type Batches, filterBatches, testMutants } from "../engine/test-mutants.ts";
 import { ImportGraph } from "../project/imports.ts";
 import type { Suite } from "../project/suite.ts";
 import { without } from "../support/collections.ts";
@@ -28,17 +28,11 @@ interface Unproven {
   readonly fileCount: number;
 }
 
-type Batches = readonly (readonly Mutant[])[];
-
-function only(batches: Batches, isKept: (mutant: Mutant) => boolean): Batches {
-  return batches.map((batch) => batch.filter(isKept)).filter(({ length }) => length > 0);
-}
-
 export class MutantSearch {
   readonly #session: Session;
   readonly #ground: Ground;
   readonly #results: Map<Mutant, MutantResult>;
-  #setting: Setting | undefined;
+  #fingerprints: Fingerprints | undefined;
 
   /** Each result goes into `results` as soon as it is final, since time may run out. */
   constructor(session: Session, ground: Ground, results: Map<Mutant, MutantResult>) {
@@ -54,9 +48,9 @@ export class MutantSearch {
   /** Tests the mutants on the files that have been covered. */
   async #test(batches: Batches, keep: (mutant: Mutant, result: MutantResult) => void): Promise<void> {
     const { cache, engine } = this.#session;
-    const { coverage, sources, goal } = this.#ground;
-    const mutantCache = cache && this.#setting && new MutantCache(cache, coverage, sources, goal, this.#setting);
-    const open = only(batches, (mutant) => {
+    const { coverage, goal } = this.#ground;
+    const mutantCache = cache && this.#fingerprints && new MutantCache(cache, coverage, goal, this.#fingerprints);
+    const open = filterBatches(batches, (mutant) => {
       if (this.#isAside(mutant.source) && coverage.reach(mutant.source.loadSite).length === 0) return false;
       const known = mutantCache?.lookUp(mutant);
       if (known) keep(mutant, known);
@@ -103,7 +97,7 @@ export class MutantSearch {
   /** Imports tell where a killer is likely, and not that no other file has one. So those run too, if a mutant is left. */
   async #search(batches: Batches, files: readonly string[]): Promise<void> {
     const { coverage } = this.#ground;
-    const left = (): Batches => only(batches, (mutant) => !this.#results.has(mutant));
+    const left = (): Batches => filterBatches(batches, (mutant) => !this.#results.has(mutant));
     const unproven = await this.#testOnImporters(batches, files);
     if (left().length === 0) return;
     await coverage.cover(files);
@@ -117,9 +111,8 @@ export class MutantSearch {
   async run(batches: Batches): Promise<void> {
     const { cache, project } = this.#session;
     const { coverage, sources, files, suites } = this.#ground;
-    this.#setting =
-      cache && new Setting(project, files, this.#session.surroundings(suites), await ImportGraph.of(project, "tests"));
-    const reachCache = cache && this.#setting && new ReachCache(cache, project, sources, this.#setting);
+    this.#fingerprints = cache && (await Fingerprints.of(project, sources, files, this.#session.surroundings(suites)));
+    const reachCache = cache && this.#fingerprints && new ReachCache(cache, project, sources, this.#fingerprints);
     const sites = batches
       .flat()
       .flatMap(({ site, source }) => (this.#isAside(source) ? [site, source.loadSite] : site));

@@ -5,7 +5,8 @@ type Run<Test> = (tests: readonly Test[]) => Promise<readonly Test[]>;
 
 export interface Confirmation<Test> {
   readonly withFault: Run<Test>;
-  readonly withoutFault: Run<Test>;
+  /** Left out where the caller has a control of its own. */
+  readonly withoutFault?: Run<Test>;
   /** How often a failure has to come again. */
   readonly repeats: number;
 }
@@ -30,7 +31,7 @@ export async function confirmFailures<Test>(
   failed: readonly Test[],
   { withFault, withoutFault, repeats }: Confirmation<Test>,
 ): Promise<Confirmed<Test>> {
-  const failAnyway = failed.length > 0 ? [...(await withoutFault(failed))] : [];
+  const failAnyway = withoutFault && failed.length > 0 ? [...(await withoutFault(failed))] : [];
   let confirmed = failed.filter((test) => !failAnyway.includes(test));
   for (let round = 0; round < repeats && confirmed.length > 0; round++) confirmed = [...(await withFault(confirmed))];
   const unsteady = failed.filter((test) => !failAnyway.includes(test) && !confirmed.includes(test));

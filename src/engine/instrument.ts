@@ -4,6 +4,7 @@ import type {
   CheckedValues,
   Mutation,
   SourceFacts,
+  SourceOptions,
   TestFacts,
   TextFile,
   Waiver,
@@ -50,10 +51,9 @@ export interface BranchSite {
 /** For each path, the text that was first parsed there. */
 export type ParsedSources = Map<string, { readonly text: string; readonly facts: SourceFacts }>;
 
-interface InstrumentOptions {
+interface InstrumentOptions extends SourceOptions {
   /** The files that also report how each of their conditions comes out. */
   readonly branching?: readonly string[];
-  readonly hasWatches?: boolean;
   /** Shared by worlds that have most files in common. */
   readonly parsed?: ParsedSources;
 }
@@ -110,7 +110,7 @@ export class Instrumenter {
 
   async addSource(file: TextFile): Promise<void> {
     const known = this.#options.parsed?.get(file.path);
-    const facts = known?.text === file.text ? known.facts : (await languageOf(file.path)).source(file);
+    const facts = known?.text === file.text ? known.facts : (await languageOf(file.path)).source(file, this.#options);
     if (!known) this.#options.parsed?.set(file.path, { text: file.text, facts });
     const { sites, branches, resources, prelude, waivers } = facts;
     const source: Source = {
@@ -124,9 +124,7 @@ export class Instrumenter {
     const seen = occurrences();
     const watches = new Map<Watch, number>();
     const siteOf = ({ watch, quiet }: Mutation): number | undefined =>
-      watch && !quiet && this.#options.hasWatches
-        ? watches.getOrInsertComputed(watch, () => this.#nextSite++)
-        : undefined;
+      watch && !quiet ? watches.getOrInsertComputed(watch, () => this.#nextSite++) : undefined;
     const numbered = sites.map((wrapper) => {
       const site = wrapper.mutations.length > 0 ? this.#nextSite++ : Signal.tick;
       for (const [i, mutation] of wrapper.mutations.entries()) {

@@ -13,6 +13,18 @@ export interface Kill {
   readonly failure: Failure;
 }
 
+export interface IndexedKill extends Kill {
+  /** The test's position in its file. */
+  readonly index?: number;
+}
+
+/** A test that takes this long can pass its runner's time limit on a busy machine, whatever the mutant does. */
+const SLOW_TEST_MS = 250;
+
+export function mayBeOfBusyMachine({ index = -1, failure }: IndexedKill, { outcomes }: PlainRun): boolean {
+  return failure.cause === "hang" && (outcomes[index]?.ms ?? 0) > SLOW_TEST_MS;
+}
+
 /** A mutant can make tests or take them away, which moves the others. */
 export function hasMoved({ index, name }: Outcome, { outcomes }: PlainRun): boolean {
   return outcomes[index]?.name !== name;
@@ -23,10 +35,7 @@ function isUnreliable(outcome: Outcome, plainRun: PlainRun): boolean {
   return (namesakes.length > 0 ? namesakes : [outcome]).some(({ index }) => plainRun.unreliable.has(index));
 }
 
-export function killsIn(
-  { outcomes, loadFailure, outsideFailure }: TrialResult,
-  plainRun: PlainRun,
-): (Kill & { index?: number })[] {
+export function killsIn({ outcomes, loadFailure, outsideFailure }: TrialResult, plainRun: PlainRun): IndexedKill[] {
   const { file } = plainRun;
   const ofTests = outcomes.flatMap((outcome) => {
     const { index, name, failure } = outcome;

@@ -50,25 +50,25 @@ export class LoadedFile {
     return this.#run(tests, { mutant: { site, choice }, until: options.goal, trace: options.trace, ...limits });
   }
 
-  /** Whether the tests pass with no mutant on, and reach just what they reached when they were recorded. */
-  async #runAsRecorded(tests: readonly number[]): Promise<boolean> {
+  /** Whether the test passes with no mutant on, and reaches just what it reached when it was recorded. */
+  async #runsAsRecorded(index: number): Promise<boolean> {
     const { outcomes, shared } = this.plainRun;
-    const result = await this.#run(tests, { until: "failure", trace: true });
-    const own = new Set(tests.flatMap((index) => outcomes[index]?.hits ?? []).filter((site) => site >= FIRST_SITE));
+    const result = await this.#run([index], { until: "failure", trace: true });
+    const own = new Set(outcomes[index]?.hits.filter((site) => site >= FIRST_SITE));
     const ran = new Set(result.shared.hits);
     const more = [...ran].filter((site) => site >= FIRST_SITE && !own.has(site));
     const hasPassed = !result.stoppedFrom && killsIn(result, this.plainRun).length === 0;
     return hasPassed && own.isSubsetOf(ran) && (more.length === 0 || new Set(more).isSubsetOf(new Set(shared.hits)));
   }
 
-  /** The control of a failure. Where it fails, either a mutant has left something behind or the tests themselves do. */
-  async control(tests: readonly number[]): Promise<boolean> {
+  /** The control of a failure. Where it fails, either a mutant has left something behind or the test itself does. */
+  async control(index: number): Promise<boolean> {
     const { exact, inexact } = this.#reruns;
-    const isExact = await this.#runAsRecorded(tests);
+    const isExact = await this.#runsAsRecorded(index);
     this.#isTrusted = isExact;
-    const isKnown = tests.every((index) => exact.has(index));
-    const canRerun = isExact || isKnown || ((await this.#runAsRecorded(tests)) && (await this.#runAsRecorded(tests)));
-    for (const index of tests) (canRerun ? exact : inexact).add(index);
+    const canRerun =
+      isExact || exact.has(index) || ((await this.#runsAsRecorded(index)) && (await this.#runsAsRecorded(index)));
+    (canRerun ? exact : inexact).add(index);
     this.#isTrusted &&= canRerun;
     return isExact;
   }

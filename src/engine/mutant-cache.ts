@@ -1,7 +1,7 @@
 import { digest } from "../support/hash.ts";
 import type { Cache } from "./cache.ts";
 import type { Coverage, PlainRun } from "./coverage.ts";
-import { hashCode, type Setting } from "./fingerprints.ts";
+import type { Fingerprints } from "./fingerprints.ts";
 import type { Mutant, Source } from "./instrument.ts";
 import { type Basis, type Goal, type MutantResult, testsOf } from "./mutant-tester.ts";
 
@@ -22,19 +22,19 @@ export class MutantCache {
   readonly #cache: Cache;
   readonly #coverage: Coverage;
   readonly #goal: Goal;
-  readonly #code: Map<number, string>;
+  readonly #code: ReadonlyMap<number, string>;
   readonly #present: Set<string>;
   readonly #setting: string;
   readonly #entries = new Map<Source, Map<string, CacheEntry[]>>();
   readonly #footprints = new Map<string, { code: Set<string>; key: string }>();
 
-  constructor(cache: Cache, coverage: Coverage, sources: ReadonlyMap<string, Source>, goal: Goal, setting: Setting) {
+  constructor(cache: Cache, coverage: Coverage, goal: Goal, { code, setting }: Fingerprints) {
     this.#cache = cache;
     this.#coverage = coverage;
     this.#goal = goal;
-    this.#code = hashCode(sources.values());
+    this.#code = code;
     this.#present = new Set(this.#code.values());
-    this.#setting = setting.hashBeside(sources);
+    this.#setting = setting;
   }
 
   #footprintOf(

@@ -1,8 +1,9 @@
 import type { TrialResult } from "../runners/protocol.ts";
 import { Clean, type Cleanliness, cleaner } from "./cleanliness.ts";
+import { confirmFailures } from "./confirm.ts";
 import { type Coverage, type PlainRun, passingTests, type Reach, usualFor } from "./coverage.ts";
 import type { Mutant } from "./instrument.ts";
-import { hasMoved, type Kill, killsIn, sitesIn, type TestRef } from "./kills.ts";
+import { hasMoved, type IndexedKill, type Kill, killsIn, mayBeOfBusyMachine, sitesIn, type TestRef } from "./kills.ts";
 import { type Killer, planSteps, type Step } from "./trial-order.ts";
 import type { Request, Workspace } from "./workspace.ts";
 
@@ -45,7 +46,7 @@ export interface TestingOptions {
 }
 
 /** How far a mutant has come without a kill. */
-export interface Head {
+export interface Unfinished {
   /** The tests that reach it, and that it has not been seen to pass. */
   readonly untried: readonly Reach[];
   /** Every site that has run under it. */
@@ -53,7 +54,7 @@ export interface Head {
 }
 
 interface MutantOptions {
-  readonly head?: Head | undefined;
+  readonly soFar?: Unfinished | undefined;
   readonly hint?: Killer | undefined;
   /** From `Clean.process` on, every failure has a control of its own. Default: `Clean.files`. */
   readonly clean?: Cleanliness;
@@ -80,8 +81,6 @@ export function testsOf(reach: readonly Reach[]): TestRef[] {
   );
 }
 
-/** A test that takes this long can pass its runner's time limit on a busy machine, whatever the mutant does. */
-export const SLOW_TEST_MS = 250;
 /** How often a kill must come again. A test that has once failed and then passed is believed less. */
 const REPEATS = { usual: 1, ofUnsteady: 6 };
 
@@ -114,9 +113,21 @@ export class MutantTester {
     return true;
   }
 
-  /** The test has failed under a mutant, and then passed under the same. */
-  noteUnsteady(test: TestRef): void {
-    this.#unsteady.add(keyOf(test));
+  /** Tries kills again, and gives the last result. Tests whose failure does not come again are believed less from then on. */
+  async repeat(
+    kills: readonly Kill[],
+    plainRun: PlainRun,
+    repeats: number,
+    run: () => Promise<TrialResult>,
+  ): Promise<TrialResult | undefined> {
+    let last: TrialResult | undefined;
+    const withFault = async (failed: readonly Kill[]): Promise<readonly Kill[]> => {
+      last = await run();
+      return killsIn(last, plainRun).length > 0 ? failed : [];
+    };
+    const { unsteady } = await confirmFailures(kills, { withFault, repeats });
+    for (const { test } of unsteady) this.#unsteady.add(keyOf(test));
+    return last;
   }
 
   isUnsteady(test: TestRef): boolean {
@@ -156,26 +167,20 @@ export class MutantTester {
 
   /** Runs a step under a mutant, and gives a failure only if it comes again. */
   async #runRepeating(workspace: Workspace, { plainRun }: Step, request: Request): Promise<TrialResult> {
-    let result = await workspace.run(request);
+    const result = await workspace.run(request);
     const isUnfinished = result.outcomes.some((outcome) => outcome.failure && hasMoved(outcome, plainRun));
     if (isUnfinished && request.until && killsIn(result, plainRun).length === 0)
       return this.#runRepeating(workspace, { plainRun }, { ...request, until: undefined });
 
     const kills = killsIn(result, plainRun);
-    for (let left = this.#repeatsFor(kills, plainRun, request); left > 0; left--) {
-      result = await workspace.run(request);
-      if (killsIn(result, plainRun).length > 0) continue;
-      for (const { test } of kills) this.noteUnsteady(test);
-      break;
-    }
-    return result;
+    const repeats = this.#repeatsFor(kills, plainRun, request);
+    return (await this.repeat(kills, plainRun, repeats, () => workspace.run(request))) ?? result;
   }
 
-  #repeatsFor(kills: ReturnType<typeof killsIn>, plainRun: PlainRun, request: Request): number {
+  #repeatsFor(kills: readonly IndexedKill[], plainRun: PlainRun, request: Request): number {
     const { reachingTestsOnly } = this.#options;
-    const isSlow = (index = -1): boolean => (plainRun.outcomes[index]?.ms ?? 0) > SLOW_TEST_MS;
-    const mayBeBusy = kills.some(({ index, failure }) => failure.cause === "hang" && isSlow(index));
-    if (mayBeBusy) return Number(!(request.hasHung && reachingTestsOnly));
+    if (kills.some((kill) => mayBeOfBusyMachine(kill, plainRun)))
+      return Number(!(request.hasHung && reachingTestsOnly));
     if (reachingTestsOnly || !this.isOver(kills) || hasHang(kills)) return 0;
     return kills.some(({ test }) => this.isUnsteady(test)) ? REPEATS.ofUnsteady : REPEATS.usual;
   }
@@ -216,7 +221,7 @@ export class MutantTester {
       isEarly = this.#coverage.isEarly(mutant.site),
       beforeRestart,
       onlyFile,
-      head,
+      soFar,
     } = options;
     const { site, choice } = mutant;
     const reach = this.#coverage
@@ -225,12 +230,12 @@ export class MutantTester {
     const kills: Kill[] = [];
     let killer: Killer | undefined;
     let decisive: Basis["decisive"];
-    const sites = new Set(head?.sites);
+    const sites = new Set(soFar?.sites);
     const likeliest = this.#options.likelyKiller?.(mutant) ?? hint;
     const { reachingTestsOnly } = this.#options;
     const steps: Step[] = onlyFile
       ? [{ plainRun: onlyFile }]
-      : planSteps(this.#coverage, mutant, head?.untried ?? reach, likeliest, reachingTestsOnly);
+      : planSteps(this.#coverage, mutant, soFar?.untried ?? reach, likeliest, reachingTestsOnly);
     const runWhole = (plainRun: PlainRun): void => {
       if (!steps.some((step) => step.plainRun === plainRun && !step.tests)) steps.push({ plainRun });
     };

@@ -2,7 +2,7 @@
 import type { Project } from "../project/project.ts";
 import type { Cache } from "./cache.ts";
 import { type Coverage, type PlainRun, passingTests } from "./coverage.ts";
-import { hashCode, type Setting } from "./fingerprints.ts";
+import { type Fingerprints, hashCode } from "./fingerprints.ts";
 import { Instrumenter, type Source } from "./instrument.ts";
 
 /** What the test files of one command ran. */
@@ -25,17 +25,17 @@ export class ReachCache {
   readonly #cache: Cache;
   readonly #project: Project;
   readonly #sources: ReadonlyMap<string, Source>;
-  readonly #setting: Setting;
+  readonly #fingerprints: Fingerprints;
   readonly #kept: Footprints[];
 
-  constructor(cache: Cache, project: Project, sources: ReadonlyMap<string, Source>, setting: Setting) {
+  constructor(cache: Cache, project: Project, sources: ReadonlyMap<string, Source>, fingerprints: Fingerprints) {
     this.#cache = cache;
     this.#project = project;
     this.#sources = sources;
-    this.#setting = setting;
+    this.#fingerprints = fingerprints;
     this.#kept = cache
       .read<Footprints>(NAME)
-      .filter(({ traced, setting: hash }) => hash === setting.hashBeside(new Set(Object.keys(traced))));
+      .filter(({ traced, setting }) => setting === fingerprints.settingBeside(new Set(Object.keys(traced))));
   }
 
   #oidOf(path: string): string {
@@ -52,7 +52,7 @@ export class ReachCache {
 
   /** The test files that are known to reach none of these sites. */
   async filesThatMiss(sites: readonly number[]): Promise<Set<string>> {
-    const code = hashCode(this.#sources.values());
+    const { code } = this.#fingerprints;
     const wanted = new Set(sites.map((site) => code.get(site)));
     const missing = new Set<string>();
     for (const { traced, files } of this.#kept) {
@@ -70,7 +70,7 @@ export class ReachCache {
   }
 
   store(coverage: Coverage): void {
-    const code = hashCode(this.#sources.values());
+    const { code } = this.#fingerprints;
     const traced: Footprints["traced"] = Object.fromEntries(
       this.#sources.values().map(({ path, loadSite, mutants }) => {
         const hashes = [loadSite, ...mutants.map(({ site }) => site)].map((site) => code.get(site) as string);
@@ -88,7 +88,7 @@ export class ReachCache {
     // A run of the whole project tells the most, and should outlast many small ones.
     const size = (each: Footprints): number => each.files.length * Object.keys(each.traced).length;
     const largest = this.#kept.toSorted((a, b) => size(a) - size(b)).slice(-1);
-    const latest = { setting: this.#setting.hashBeside(this.#sources), traced, files };
+    const latest = { setting: this.#fingerprints.setting, traced, files };
     this.#cache.replace(NAME, [...new Set([...largest, ...this.#kept.slice(2 - KEPT), latest])]);
   }
 }

@@ -23,6 +23,10 @@ async function failsOnlyAlone(run: Run): Promise<boolean> {
   return confirmed.length > 0;
 }
 
+export function mayNeedSiblings(project: Project, file: string): boolean {
+  return project.suitesOf(file).some(({ runner }) => runner.loadsFilesFirst);
+}
+
 /** Which test files need the other files of their suite to be loaded first. */
 export class Siblings {
   readonly #needy = new Set<string>();

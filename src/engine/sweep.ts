@@ -4,21 +4,20 @@ import { Clean } from "./cleanliness.ts";
 import type { Coverage, PlainRun, Reach } from "./coverage.ts";
 import { testsToTry } from "./differences.ts";
 import type { Mutant } from "./instrument.ts";
-import { killsIn, sitesIn } from "./kills.ts";
+import { killsIn, mayBeOfBusyMachine, sitesIn } from "./kills.ts";
 import { LoadedFile, Reruns } from "./loaded-file.ts";
 import {
-  type Head,
   type MutantTester,
   meetsGoal,
-  SLOW_TEST_MS,
   type TestedMutant,
   type TestingOptions,
+  type Unfinished,
 } from "./mutant-tester.ts";
 import type { Killer } from "./trial-order.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** One mutant on its way through the files that reach it. */
-interface Progress extends Head {
+interface Progress extends Unfinished {
   readonly mutant: Mutant;
   /** Those of its batch so far. */
   readonly killers: Killer[];
@@ -65,11 +64,11 @@ export class Sweep {
     // One repeat is too few for a test that has failed by chance before.
     if (found?.index === undefined || this.#tester.isUnsteady(found.test)) return undefined;
     const { index, failure } = found;
-    if (!(await loaded.control([index]))) return undefined;
-    const isSure = failure.cause === "hang" && (plainRun.outcomes[index]?.ms ?? 0) <= SLOW_TEST_MS;
-    const last = isSure ? first : await loaded.runWith(mutant, [index], this.#options);
+    if (!(await loaded.control(index))) return undefined;
+    const repeats = failure.cause === "hang" && !mayBeOfBusyMachine(found, plainRun) ? 0 : 1;
+    const runAgain = (): Promise<TrialResult> => loaded.runWith(mutant, [index], this.#options);
+    const last = (await this.#tester.repeat([found], plainRun, repeats, runAgain)) ?? first;
     const kills = killsIn(last, plainRun).map(({ test, failure }) => ({ test, failure }));
-    if (kills.length === 0) this.#tester.noteUnsteady(found.test);
     if (last.stoppedFrom || !meetsGoal(goal, kills) || !sitesIn(last).includes(mutant.site)) return undefined;
     return {
       mutantResult: { kills, reachedBy: [] },
@@ -114,7 +113,10 @@ export class Sweep {
   }
 
   /** Each mutant meets its files in its own order, and the file that most of them are waiting for is loaded next. */
-  async run(workspace: Workspace, batches: readonly (readonly Mutant[])[]): Promise<Map<Mutant, TestedMutant | Head>> {
+  async run(
+    workspace: Workspace,
+    batches: readonly (readonly Mutant[])[],
+  ): Promise<Map<Mutant, TestedMutant | Unfinished>> {
     const all = batches.flatMap((batch) => {
       const killers: Killer[] = [];
       return batch.map((mutant) => this.#start(mutant, killers));

@@ -6,11 +6,11 @@ import type { Mutant } from "./instrument.ts";
 import {
   type Basis,
   type Goal,
-  type Head,
   type MutantResult,
   MutantTester,
   type TestedMutant,
   type TestingOptions,
+  type Unfinished,
 } from "./mutant-tester.ts";
 import { confirmSurvivors, type Settle } from "./survivors.ts";
 import { Sweep } from "./sweep.ts";
@@ -18,6 +18,8 @@ import type { Killer } from "./trial-order.ts";
 import type { Workspace } from "./workspace.ts";
 
 export type Report = (mutant: Mutant, mutantResult: MutantResult, basis?: Basis) => void;
+
+export type Batches = readonly (readonly Mutant[])[];
 
 const BATCH_SIZE = 8;
 const MOST_BATCHES_A_STRETCH = 40;
@@ -42,6 +44,10 @@ export function batchesOf(mutants: readonly Mutant[], goal: Goal): Mutant[][] {
   return [...groups.values()].flatMap((group) => chunks(group, BATCH_SIZE));
 }
 
+export function filterBatches(batches: Batches, isKept: (mutant: Mutant) => boolean): Batches {
+  return batches.map((batch) => batch.filter(isKept)).filter(({ length }) => length > 0);
+}
+
 /** Long stretches share their loads, and several for each worker let the workers end together. */
 function stretchesOf<Batch>(batches: readonly Batch[], workers: number): Batch[][] {
   return chunks(batches, Math.min(Math.ceil(batches.length / workers / 4), MOST_BATCHES_A_STRETCH));
@@ -51,7 +57,7 @@ async function runBatch(
   tester: MutantTester,
   workspace: Workspace,
   batch: readonly Mutant[],
-  heads: ReadonlyMap<Mutant, Head>,
+  unfinished: ReadonlyMap<Mutant, Unfinished>,
   settle: Settle,
 ): Promise<void> {
   let hint: Killer | undefined;
@@ -67,7 +73,11 @@ async function runBatch(
   };
 
   for (const mutant of batch) {
-    const tested = await tester.test(workspace, mutant, { head: heads.get(mutant), hint, beforeRestart: confirm });
+    const tested = await tester.test(workspace, mutant, {
+      soFar: unfinished.get(mutant),
+      hint,
+      beforeRestart: confirm,
+    });
     hint = tested.killer ?? hint;
     unconfirmed.push([mutant, tested]);
     if (!workspace.needsRestart && !tested.needsProcess && mutant !== batch.at(-1)) continue;
@@ -88,7 +98,7 @@ async function runBatch(
 /** Finds a test that fails under each mutant, or shows that none does. */
 export async function testMutants(
   coverage: Coverage,
-  batches: readonly (readonly Mutant[])[],
+  batches: Batches,
   options: TestingOptions,
   report: Report,
 ): Promise<void> {
@@ -111,14 +121,14 @@ export async function testMutants(
       if (tested.mutantResult.reachedBy.length > 0 && !options.reachingTestsOnly) survivors.set(mutant, tested);
       else settle(mutant, tested);
     };
-    const heads = new Map<Mutant, Head>();
+    const unfinished = new Map<Mutant, Unfinished>();
     await coverage.world.each(stretchesOf(wave, engine.throttle.limit), async (workspace, stretch) => {
       for (const [mutant, result] of await sweep.run(workspace, stretch))
-        if ("untried" in result) heads.set(mutant, result);
+        if ("untried" in result) unfinished.set(mutant, result);
         else settle(mutant, result);
     });
-    const rest = wave.map((batch) => batch.filter((mutant) => heads.has(mutant))).filter(({ length }) => length > 0);
-    await coverage.world.each(rest, (workspace, batch) => runBatch(tester, workspace, batch, heads, sort));
+    const rest = filterBatches(wave, (mutant) => unfinished.has(mutant));
+    await coverage.world.each(rest, (workspace, batch) => runBatch(tester, workspace, batch, unfinished, sort));
     await confirmSurvivors(coverage, tester, survivors, settle);
   }
   await coverage

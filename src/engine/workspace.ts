@@ -13,6 +13,7 @@ import { ASSUMED, limitsFor, plainLimitsFor, shortened, type Usual } from "./lim
 import type { Listing, Listings, WorkerSlot } from "./listings.ts";
 import { resultOf, runPlainly, type SuiteRequest, type SuiteRun, withHookFailures } from "./plain-way.ts";
 import { NOTHING, settle, tooSlow } from "./settle.ts";
+import { mayNeedSiblings } from "./siblings.ts";
 import type { Attempt } from "./worker.ts";
 import { StartFailure, startFailure } from "./worker-pool.ts";
 
@@ -35,6 +36,7 @@ export interface SharedState {
   readonly listings: Listings;
   /** For each file that has run the plain way: where each of its tests stood the first time. */
   readonly positions: Map<string, Map<string, number>>;
+  takesPlainWay(file: string): boolean;
 }
 
 export function failuresOf({ outcomes, loadFailure, outsideFailure }: TrialResult): Failure[] {
@@ -83,7 +85,7 @@ export class Workspace {
   }
 
   takesPlainWay(file: string): boolean {
-    return this.#engine.plainFiles.has(file) || this.#sharedState.listings.needsPlainWay(file);
+    return this.#sharedState.takesPlainWay(file);
   }
 
   /** Asks a worker. Where none can tell, the whole suite is run the plain way, and all its files are from then on. */
@@ -217,7 +219,7 @@ export class Workspace {
   async needsSiblings(file: string): Promise<boolean> {
     const [{ siblings }, { project, hasOldTests }] = [this.#engine, this.#content];
     const canTell = (project === this.#engine.project || hasOldTests) && !this.#guarded.isEdited;
-    if (canTell && project.suitesOf(file).some(({ runner }) => runner.loadsFilesFirst))
+    if (canTell && mayNeedSiblings(project, file))
       await siblings.examine(project, file, async (loadsSiblings) => {
         await this.restoreFiles();
         return this.#runEverywhere({

@@ -17,7 +17,8 @@ export class World {
     this.engine = engine;
     this.content = content;
     this.listings = listings;
-    this.#sharedState = { leftoverFiles: new Map(), listings, positions: new Map() };
+    const takesPlainWay = this.takesPlainWay.bind(this);
+    this.#sharedState = { leftoverFiles: new Map(), listings, positions: new Map(), takesPlainWay };
   }
 
   takesPlainWay(file: string): boolean {

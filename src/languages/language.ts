@@ -2,7 +2,7 @@
 export interface Language {
   readonly name: "javascript" | "python";
   /** Where a source file can be mutated. */
-  source(file: TextFile): SourceFacts;
+  source(file: TextFile, options?: SourceOptions): SourceFacts;
   /** What a source file is made of, for comparing two versions of it. */
   outline(file: TextFile): Outline;
   tests(file: TextFile): TestFacts;
@@ -18,6 +18,11 @@ export interface Language {
   blindPrelude(file: TextFile): Wrapper;
   /** A file for the path `from` that gives whatever `to` exports. */
   forward(from: string, to: TextFile): string;
+}
+
+export interface SourceOptions {
+  /** Give each mutation its watch, where it can have one. */
+  readonly hasWatches?: boolean;
 }
 
 export interface TextFile {

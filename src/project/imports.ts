@@ -29,13 +29,20 @@ function pythonModules(file: string, written: string): string[] {
 }
 
 /** A file that cannot be parsed could use anything. */
-export async function referencesOf({ files }: Project, path: string): Promise<References> {
+async function readReferences({ files }: Project, path: string): Promise<References> {
   try {
     return (await languageOf(path)).references(files.code(path));
   } catch (error) {
     if (error instanceof UnreadableFile) return { imports: [], strings: [], searches: true };
     throw error;
   }
+}
+
+const referencesRead = new WeakMap<Project, Map<string, Promise<References>>>();
+
+export function referencesOf(project: Project, path: string): Promise<References> {
+  const ofProject = referencesRead.getOrInsertComputed(project, () => new Map());
+  return ofProject.getOrInsertComputed(path, () => readReferences(project, path));
 }
 
 /** The outside packages that a file imports. */

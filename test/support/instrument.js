@@ -3,7 +3,7 @@ import { applyMutation, PROBE_HOME, weave } from "../../src/languages/text.ts";
 
 /** A file instrumented as a world would have it, and each mutant with its switch and as made by hand. */
 export async function instrument(path, text) {
-  const { sites, prelude } = (await languageOf(path)).source({ path, text });
+  const { sites, prelude } = (await languageOf(path)).source({ path, text }, { hasWatches: true });
   const numbered = sites.map((site, i) => [site, i + 10]);
   const watched = new Set(sites.flatMap(({ mutations }) => mutations.flatMap(({ watch }) => watch ?? [])));
   const watches = new Map([...watched].map((watch, i) => [watch, i + 10 + sites.length]));

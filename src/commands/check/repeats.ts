@@ -1,8 +1,9 @@
 // Runs that repeat others: to see that a failure comes again, and that the plain way agrees with a worker.
 import { Clean, type Cleanliness } from "../../engine/cleanliness.ts";
 import { confirmFailures, repeatsFor } from "../../engine/confirm.ts";
-import { isUninstrumentedOnly, type PlainRun, usualFor } from "../../engine/coverage.ts";
+import { type Coverage, isUninstrumentedOnly, type PlainRun, usualFor } from "../../engine/coverage.ts";
 import { passingIn } from "../../engine/reference.ts";
+import { mayNeedSiblings } from "../../engine/siblings.ts";
 import type { World } from "../../engine/world.ts";
 import { byKey } from "../../runners/identity.ts";
 import type { Switch, TrialResult } from "../../runners/protocol.ts";
@@ -39,8 +40,20 @@ async function failingAgain(
   return [...tests].filter((each) => !passes(each)).map(([question]) => question);
 }
 
+/**
+ * Tests that passed in a used worker may have relied on what another file had imported. If they fail in a new process,
+ * the engine finds that out, and loads the other files in every world from then on.
+ */
+async function noticeNeedOfSiblings(coverage: Coverage, plainRun: PlainRun, tests: readonly number[]): Promise<void> {
+  const [{ world, plainRuns }, { file }] = [coverage, plainRun];
+  if (tests.length === 0 || plainRuns.size === 1 || !mayNeedSiblings(world.content.project, file)) return;
+  await world.withWorkspace((workspace) =>
+    workspace.run({ file, tests, clean: Clean.process, usual: atLeastAssumed(plainRun) }),
+  );
+}
+
 /** The questions are about one file in one world. */
-async function repeating(questions: readonly Repeat[], { engine, worlds }: Context): Promise<Repeat[]> {
+async function repeating(questions: readonly Repeat[], { worlds }: Context): Promise<Repeat[]> {
   const [
     {
       world: name,
@@ -77,9 +90,7 @@ async function repeating(questions: readonly Repeat[], { engine, worlds }: Conte
   // Files are left as they are, since a test that trips over its own fails every other run for its author too.
   const clean = plainRun.clean >= Clean.process ? Clean.process : Clean.asIs;
   const repeats = clean === Clean.process ? 1 : repeatsFor(usualFor(plainRun, indices).totalMs - plainRun.shared.ms);
-  // In the change, they may have passed for what another file had imported. A new process brings that to light.
-  if (change.coverage.plainRuns.size > 1 && engine.project.suitesOf(file).some(({ runner }) => runner.loadsFilesFirst))
-    await runIn(change, change.coverage.world, Clean.process)(rest);
+  await noticeNeedOfSiblings(change.coverage, plainRun, indices);
   const { confirmed } = needsPlainCode ? { confirmed: [] as Repeat[] } : await confirm(rest, clean, repeats);
   // The others ran without their neighbours and in a used worker, so the plain way settles whether they are flaky.
   const plainly = await confirm(

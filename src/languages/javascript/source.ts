@@ -1,5 +1,5 @@
 import { Signal } from "../../support/signals.ts";
-import type { Branch, Mutation, Range, Scope, Site, SourceFacts, TextFile } from "../language.ts";
+import type { Branch, Mutation, Range, Scope, Site, SourceFacts, SourceOptions, TextFile } from "../language.ts";
 import { insertion, MAX_NESTING, tooDeep } from "../text.ts";
 import { isDirective, isPresentation, isStub, isSuperCall, nameOf } from "./functions.ts";
 import { isLeftAlone, isLogging, keepsItsShape, resourcesIn, runeOf } from "./left-alone.ts";
@@ -15,7 +15,7 @@ import {
   parse,
   waiversOf,
 } from "./syntax.ts";
-import { watchesAt } from "./watches.ts";
+import { reportOf, watchesAt } from "./watches.ts";
 
 const OPERATOR_LIST = Object.entries(OPERATORS);
 const TRAP = "(() => { throw 0; })()";
@@ -35,13 +35,15 @@ class SiteFinder {
   readonly sites: Site[] = [];
   readonly branches: Branch[] = [];
   readonly #file: Parsed;
+  readonly #hasWatches: boolean;
   readonly #ancestors: Node[] = [];
   readonly #expressionSites = new Map<Node, Site>();
   readonly #statementStarts = new Set<number>();
   readonly #switchStarts = new Set<number>();
 
-  constructor(file: Parsed) {
+  constructor(file: Parsed, hasWatches: boolean) {
     this.#file = file;
+    this.#hasWatches = hasWatches;
   }
 
   readonly #textOf = ({ start, end }: Range): string => this.#file.text.slice(start, end);
@@ -89,12 +91,12 @@ class SiteFinder {
       this.#signal(error, `(__rp(${Signal.thrown}), `, ")");
   }
 
-  #branch({ start, end }: Node, { within }: Scope): void {
-    const common = { start, end, within, open: () => (this.#statementStarts.has(start) ? "0, ((" : "((") };
-    this.branches.push(
-      { ...common, outcome: false, close: (site) => `) || __rp(${site}))` },
-      { ...common, outcome: true, close: (site) => `) && !__rp(${site}))` },
-    );
+  #branch(node: Node, { within }: Scope): void {
+    for (const outcome of [false, true]) {
+      const report = reportOf(node, outcome);
+      const open = (site: number): string => (this.#statementStarts.has(node.start) ? "0, " : "") + report.open(site);
+      this.branches.push({ ...report, open, outcome, within });
+    }
   }
 
   #fuelLoop(body: Node): void {
@@ -191,7 +193,7 @@ class SiteFinder {
 
   #expression(node: Node, parent: Node, { within, quiet }: Scope): void {
     const place = { node, parent, textOf: this.#textOf };
-    const watchOf = watchesAt(place, this.#ancestors);
+    const watchOf = this.#hasWatches ? watchesAt(place, this.#ancestors) : undefined;
     for (const [operator, mutate] of OPERATOR_LIST) {
       for (const text of mutate(place)) {
         const host = this.#hostOf(node);
@@ -201,7 +203,7 @@ class SiteFinder {
         const lead = this.#statementStarts.has(start) ? "0, " : "";
         const texts = { replacement, spelled: `${lead}(${replacement})`, trap: lead + TRAP };
         const { mutations } = this.#expressionSites.getOrInsertComputed(host, () => this.#switchAround(host));
-        const watch = watchOf(operator, text);
+        const watch = watchOf?.(operator, text);
         mutations.push({ operator, start, end, ...texts, within, watch, quiet: quiet || operator === "number" });
       }
     }
@@ -248,9 +250,9 @@ class SiteFinder {
   }
 }
 
-export function source(file: TextFile): SourceFacts {
+export function source(file: TextFile, { hasWatches = false }: SourceOptions = {}): SourceFacts {
   const parsed = parse(file);
-  const finder = new SiteFinder(parsed);
+  const finder = new SiteFinder(parsed, hasWatches);
   for (const { program } of parsed.scripts)
     finder.visitChildren(program, { path: [], within: undefined, quiet: false });
   return {

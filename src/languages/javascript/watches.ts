@@ -1,5 +1,5 @@
 // Where it can be told, without switching a mutant on, that it would have given another value.
-import type { Range, Watch } from "../language.ts";
+import type { Range, Watch, Wrapper } from "../language.ts";
 import type { Place } from "./operators.ts";
 import { chainOf, descendants, type Node } from "./syntax.ts";
 
@@ -26,9 +26,10 @@ function isTested(node: Node, ancestors: readonly Node[], depth = 1): boolean {
   return "test" in parent && parent.test === node && parent.type !== "SwitchCase";
 }
 
-function ofOutcome(node: Node, outcome: boolean): Watch {
+/** Reports that a condition came out so. */
+export function reportOf(node: Node, outcome: boolean): Wrapper {
   const close = (site: number): string => (outcome ? `) && !__rp(${site}))` : `) || !!__rp(${site}))`);
-  return { start: node.start, end: node.end, open: () => "((", close, skips: skippedWith(node) };
+  return { start: node.start, end: node.end, open: () => "((", close };
 }
 
 /** `<` and `<=` differ for equal operands. Those are read once more, so they must be plain. */
@@ -60,7 +61,7 @@ export function watchesAt(
   const byOutcome = new Map<boolean, Watch>();
   const differsOn = (outcome: boolean): Watch | undefined =>
     isTested(node, ancestors) || (node.type === "BinaryExpression" && COMPARISON.test(node.operator))
-      ? byOutcome.getOrInsertComputed(outcome, () => ofOutcome(node, outcome))
+      ? byOutcome.getOrInsertComputed(outcome, () => ({ ...reportOf(node, outcome), skips: skippedWith(node) }))
       : undefined;
   return (operator, replacement) => {
     if (operator === "condition") return differsOn(replacement === "false");

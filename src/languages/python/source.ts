@@ -1,7 +1,7 @@
 import { Signal } from "../../support/signals.ts";
-import type { Branch, Mutation, Scope, Site, SourceFacts, TextFile, Wrapper } from "../language.ts";
+import type { Branch, Mutation, Scope, Site, SourceFacts, SourceOptions, TextFile, Wrapper } from "../language.ts";
 import { type ResourceReader, resourceRanges } from "../resources.ts";
-import { mutateStatement, OPERATORS } from "./operators.ts";
+import { isCondition, mutateStatement, OPERATORS } from "./operators.ts";
 import { parse } from "./parse.ts";
 import { regroup } from "./precedence.ts";
 import { indentOf, leadingStatement, preludeOf } from "./prelude.ts";
@@ -16,7 +16,7 @@ import {
   type Parsed,
   waiversOf,
 } from "./syntax.ts";
-import { watchesAt } from "./watches.ts";
+import { reportOf, watchesAt } from "./watches.ts";
 
 const TRAP = "raise SystemError";
 const OPERATOR_LIST = Object.entries(OPERATORS);
@@ -51,15 +51,13 @@ function isLeftAlone(node: Node): boolean {
     return decoratorsOf(node).some((decorator) => COMPILED.test(dottedName(decorator)));
   if (parent?.type === "argument_list" && parent.children[0] === node)
     return /(^|\.)cast$/.test(dottedName(parent.parent));
-  const isCondition = node.field === "condition" || node.field === "consequence";
-  const condition = isCondition ? (field(parent, "condition")?.text ?? "") : "";
+  const isOfIf = node.field === "condition" || node.field === "consequence";
+  const condition = isOfIf ? (field(parent, "condition")?.text ?? "") : "";
   return /(^|\.)TYPE_CHECKING$/.test(condition) || (node.field === "condition" && condition.startsWith("__name__"));
 }
 
 function isBranchCondition(node: Node): boolean {
-  const { parent } = node;
-  if (parent?.type === "conditional_expression") return parent.children[1] === node;
-  return node.field === "condition" && parent?.type !== "while_statement";
+  return isCondition(node) && !/^(while_statement|if_clause)$/.test(node.parent?.type ?? "");
 }
 
 const RESOURCE_READER: ResourceReader<Node> = {
@@ -89,9 +87,11 @@ class SiteFinder {
   readonly sites: Site[] = [];
   readonly branches: Branch[] = [];
   readonly #file: Parsed;
+  readonly #hasWatches: boolean;
 
-  constructor(file: Parsed) {
+  constructor(file: Parsed, hasWatches: boolean) {
     this.#file = file;
+    this.#hasWatches = hasWatches;
   }
 
   visit(node: Node, outer: Scope): void {
@@ -116,12 +116,8 @@ class SiteFinder {
       this.sites.push({ start: wrapper.start, end: wrapper.end, open: wrapper.open, close: wrapper.close, mutations });
   }
 
-  #branch({ start, end }: Node, { within }: Scope): void {
-    const common = { start, end, within, open: () => "((" };
-    this.branches.push(
-      { ...common, outcome: false, close: (site) => `) or __rp__(${site}))` },
-      { ...common, outcome: true, close: (site) => `) and not __rp__(${site}))` },
-    );
+  #branch(node: Node, { within }: Scope): void {
+    for (const outcome of [false, true]) this.branches.push({ ...reportOf(node, outcome), outcome, within });
   }
 
   #function(node: Node, outer: Scope): Scope {
@@ -213,7 +209,7 @@ class SiteFinder {
   #expression(node: Node, { within, quiet }: Scope): void {
     const { start, end } = node;
     const mutations: Mutation[] = [];
-    const watchOf = watchesAt(node);
+    const watchOf = this.#hasWatches ? watchesAt(node) : undefined;
     for (const [operator, mutate] of OPERATOR_LIST) {
       for (const replacement of mutate(node))
         mutations.push({
@@ -223,7 +219,7 @@ class SiteFinder {
           replacement,
           spelled: `(${replacement})`,
           trap: "(1 // 0)",
-          watch: watchOf(operator, replacement),
+          watch: watchOf?.(operator, replacement),
           within,
           quiet,
         });
@@ -238,10 +234,10 @@ class SiteFinder {
   }
 }
 
-export function source(file: TextFile): SourceFacts {
+export function source(file: TextFile, { hasWatches = false }: SourceOptions = {}): SourceFacts {
   const parsed = parse(file);
   regroup(parsed.root, parsed.text);
-  const finder = new SiteFinder(parsed);
+  const finder = new SiteFinder(parsed, hasWatches);
   finder.visit(parsed.root, { path: [], within: undefined, quiet: false });
   return {
     sites: finder.sites,
