@@ -17,6 +17,18 @@ const CASES = {
   tinydb: { tools: ["mutmut", "irradiate", "fermut"] },
   jinja: { tools: ["mutmut", "irradiate"], source: ["src/jinja2/utils.py"] },
   "query-core-5": { tools: ["redproof-auto", "stryker"], source: ["src/infiniteQueryBehavior.ts"] },
+  "react-calendar": { tools: ["stryker"], source: ["src/Calendar/Navigation.tsx"] },
+  "commit-and-tag-version": { tools: ["stryker"], source: ["lib/updaters/**/*.js"] },
+  "nestjs-aop": { tools: ["stryker"] },
+  "redocly-core": { tools: ["stryker"], source: ["src/ref-utils.ts"] },
+  "redocly-cli": { tools: ["stryker"], source: ["src/commands/join.ts"] },
+  "sqlite-utils": { tools: ["mutmut"], source: ["sqlite_utils/utils.py"] },
+  twine: { tools: ["mutmut"], source: ["twine/utils.py", "twine/package.py"] },
+  "django-axes": { tools: ["mutmut"], source: ["axes/helpers.py"] },
+  // Nothing is tuned to these three, so they run only when they are named.
+  "react-time-picker": { tools: ["stryker"], source: ["src/TimeInput/*Input.tsx"], isKeptAside: true },
+  "ra-core": { tools: ["stryker"], source: ["src/controller/list/useList.ts"], isKeptAside: true },
+  vulture: { tools: ["mutmut"], source: ["vulture/core.py"], isKeptAside: true },
 };
 
 /** Of the mutants that both tools made alike, on how many they agree. */
@@ -47,8 +59,8 @@ export async function benchMutate({ projects, tools: only }) {
   console.log(
     "| Project | Tool | Mutants run | Seconds | A second | Peak MB | redproof's lead | Agree |\n|---|---|---|---|---|---|---|---|",
   );
-  for (const [name, { tools, source = PROJECTS[name].source }] of Object.entries(CASES)) {
-    if (projects && !projects.includes(name)) continue;
+  for (const [name, { tools, source = PROJECTS[name].source, isKeptAside }] of Object.entries(CASES)) {
+    if (projects ? !projects.includes(name) : isKeptAside) continue;
     const wanted = source.filter((glob) => !glob.startsWith("!")).flatMap((glob) => [glob, `${glob}/*.py`]);
     const matches = picomatch(wanted, {
       ignore: source.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1)),

@@ -1,4 +1,4 @@
-// Makes git repositories from published packages: `main` holds one version, and `change` a later one.
+// Makes git repositories from published packages: `main` holds one version, and `change` may hold a later one.
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
@@ -83,13 +83,15 @@ export function prepare(name) {
           `${project.package}==${project.head}`,
         ),
       );
-      writeFiles(dir, { ".gitignore": ".venv\n__pycache__\n.coverage\n*.egg-info\n" });
+      writeFiles(dir, { ".gitignore": ".venv\n__pycache__\n.coverage\ncoverage.xml\n*.egg-info\n" });
       commit(dir, project.head);
       sh(dir, "python3", "-m", "venv", ".venv");
       sh(dir, ".venv/bin/pip", "install", "-e", ".", ...project.install);
     } else {
-      commitNpmVersion(dir, project, project.base);
-      sh(dir, "git", "checkout", "-qb", "change");
+      if (project.base) {
+        commitNpmVersion(dir, project, project.base);
+        sh(dir, "git", "checkout", "-qb", "change");
+      }
       commitNpmVersion(dir, project, project.head);
       npmInstall(dir);
     }
