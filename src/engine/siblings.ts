@@ -4,8 +4,8 @@ import type { Project } from "../project/project.ts";
 import type { TrialResult } from "../runners/protocol.ts";
 import { confirmFailures } from "./confirm.ts";
 
-/** Runs the whole file in a new process, with no mutant on. */
-type Run = (loadsSiblings: boolean) => Promise<TrialResult>;
+/** Runs the file in a new process, with no mutant on. `failing` are the tests in question, if they are known. */
+type Run = (loadsSiblings: boolean, failing?: readonly number[]) => Promise<TrialResult>;
 
 const FAILURE_TO_LOAD = "";
 
@@ -13,13 +13,14 @@ function failingIn({ outcomes, loadFailure }: TrialResult): string[] {
   return loadFailure ? [FAILURE_TO_LOAD] : outcomes.flatMap(({ name, failure }) => (failure ? [name] : []));
 }
 
-async function failsOnlyAlone(run: Run): Promise<boolean> {
+async function failsOnlyAlone(run: Run, alone: TrialResult): Promise<boolean> {
+  const indices = alone.outcomes.flatMap(({ index, failure }) => (failure ? [index] : []));
   const failingAmong = (loadsSiblings: boolean) => async (names: readonly string[]) => {
-    const failing = failingIn(await run(loadsSiblings));
+    const failing = failingIn(await run(loadsSiblings, indices));
     return names.filter((name) => failing.includes(name) || failing.includes(FAILURE_TO_LOAD));
   };
   const runs = { withFault: failingAmong(false), withoutFault: failingAmong(true), repeats: 2 };
-  const { confirmed } = await confirmFailures(failingIn(await run(false)), runs);
+  const { confirmed } = await confirmFailures(failingIn(alone), runs);
   return confirmed.length > 0;
 }
 
@@ -36,10 +37,10 @@ export class Siblings {
     return this.#needy.has(file);
   }
 
-  /** Finds out, unless that has been done in this state of the project. */
-  examine(project: Project, file: string, run: Run): Promise<void> {
+  /** Finds out, unless that has been done in this state of the project. `alone` is a run of it with no other loaded. */
+  examine(project: Project, file: string, run: Run, alone?: TrialResult): Promise<void> {
     return this.#examined.getOrInsert(project, new Map()).getOrInsertComputed(file, async () => {
-      if (await failsOnlyAlone(run)) this.#needy.add(file);
+      if (await failsOnlyAlone(run, alone ?? (await run(false)))) this.#needy.add(file);
     });
   }
 }

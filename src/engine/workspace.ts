@@ -59,6 +59,7 @@ export class Workspace {
   readonly #content: WorldContent;
   readonly #sharedState: SharedState;
   readonly #guarded: GuardedCopy;
+  readonly #filesRun = new Set<string>();
   #isRestarting = false;
 
   constructor(engine: Engine, content: WorldContent, sharedState: SharedState) {
@@ -216,27 +217,28 @@ export class Workspace {
   }
 
   /** Whether a file that has failed needs the others of its suite loaded. Where failing is expected, that is not looked into. */
-  async needsSiblings(file: string): Promise<boolean> {
+  async needsSiblings(file: string, alone?: TrialResult): Promise<boolean> {
     const [{ siblings }, { project, hasOldTests }] = [this.#engine, this.#content];
     const canTell = (project === this.#engine.project || hasOldTests) && !this.#guarded.isEdited;
-    if (canTell && mayNeedSiblings(project, file))
-      await siblings.examine(project, file, async (loadsSiblings) => {
-        await this.restoreFiles();
-        return this.#runEverywhere({
-          file,
-          loadsSiblings,
-          clean: Clean.process,
-          usual: hasOldTests ? ASSUMED : undefined,
-        });
-      });
+    const run = async (loadsSiblings: boolean, failing?: readonly number[]): Promise<TrialResult> => {
+      await this.restoreFiles();
+      // Old tests often fail, and are not blamed for it, so the rest of their file is spared.
+      const ofOldTests = hasOldTests && { usual: ASSUMED, tests: failing };
+      return this.#runEverywhere({ file, loadsSiblings, clean: Clean.process, ...ofOldTests });
+    };
+    if (canTell && mayNeedSiblings(project, file)) await siblings.examine(project, file, run, alone);
     return siblings.areNeededBy(file);
   }
 
   async run(request: Request): Promise<TrialResult> {
-    const loadsSiblings = this.#engine.siblings.areNeededBy(request.file);
+    const { file, record } = request;
+    const loadsSiblings = this.#engine.siblings.areNeededBy(file);
+    const isAlone = this.#filesRun.add(file).size === 1 && record && !request.tests;
     const result = await this.#runEverywhere({ ...request, loadsSiblings });
-    const mayLackSiblings = !loadsSiblings && failuresOf(result).some(({ cause }) => cause !== "hang");
-    return mayLackSiblings && (await this.needsSiblings(request.file)) ? this.run(request) : result;
+    if (loadsSiblings || result.stoppedFrom) return result;
+    const failures = failuresOf(result);
+    const isTelling = failures.some(({ cause }) => cause !== "hang") || (isAlone && failures.length === 0);
+    return isTelling && (await this.needsSiblings(file, isAlone ? result : undefined)) ? this.run(request) : result;
   }
 
   /** Runs the trial in each suite, and each of a runner's projects, that has the file. */
@@ -262,7 +264,9 @@ export class Workspace {
       (settled) => failuresOf(settled).map(({ message }) => message),
       { mutant: request.mutant, isUnusual: request.loading !== undefined },
     );
-    return result.passedFastForwarded ? this.#runAt(suite, { ...request, fastForwardTimers: false }) : result;
+    if (!result.needsRealTime) return result;
+    const real = await this.#runAt(suite, { ...request, fastForwardTimers: false });
+    return { ...real, hasFailedTwice: [result, real].every((each) => failuresOf(each).length > 0) };
   }
 
   async #attempt(

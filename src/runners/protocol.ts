@@ -110,8 +110,10 @@ export interface TrialResult {
   readonly loadFailure?: Failure | undefined;
   /** What failed outside any test: an unhandled rejection, a closing hook. */
   readonly outsideFailure?: Failure | undefined;
-  /** A test passed after time was wound forward, and might not have in real time. */
-  readonly passedFastForwarded?: boolean | undefined;
+  /** A test came to its end after time was wound forward, and might end otherwise in real time. */
+  readonly needsRealTime?: boolean | undefined;
+  /** The engine has run the trial twice, and it failed both times. */
+  readonly hasFailedTwice?: boolean | undefined;
   /** Of a recording. */
   readonly cpuMs: number;
   /** A file that was loaded from the checkout instead of the snapshot. */

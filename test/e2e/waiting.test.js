@@ -79,6 +79,10 @@ it.each([
     "a signal that aborts first",
     "const signal = AbortSignal.timeout(600); await sleep(pause() ?? 1500); assert.ok(pause() || signal.aborted);",
   ],
+  [
+    "a clock that cannot be wound",
+    "const start = process.uptime(); await sleep(pause() ?? 900); assert.ok(pause() || process.uptime() - start > 0.8);",
+  ],
   ["whole milliseconds", "await sleep(pause() ?? 900.5); assert.ok(Number.isInteger(Date.now()));"],
 ])("a mutant that is only later survives with %s", (_, body) => {
   const base = {

@@ -58,7 +58,7 @@ export class RunningTrial {
   #limits: Limits | undefined;
   #isStopped = false;
   #isFinished = false;
-  #passedFastForwarded = false;
+  #needsRealTime = false;
   #lastMs = now();
 
   constructor(request: Trial, path: string, around: Surroundings) {
@@ -135,7 +135,7 @@ export class RunningTrial {
     const status = failure ? "fail" : result === "skip" ? "skip" : "pass";
     const outcome: Outcome = { index, name: this.#names?.[index] ?? "", status, failure, ...this.#effortOf(account) };
     this.#outcomes.set(index, outcome);
-    this.#passedFastForwarded ||= Boolean(account.wasFastForwarded) && !failure;
+    this.#needsRealTime ||= Boolean(account.wasFastForwarded) && failure?.cause !== "hang";
     if (this.request.stream) this.#around.send({ type: "end", outcome });
 
     const { mutant, limitsAfterHang } = this.request;
@@ -213,7 +213,7 @@ export class RunningTrial {
     return { hits: [...hits], fuel, ms: Math.round(ms * 10) / 10 };
   }
 
-  finish(): Pick<TrialResult, "outcomes" | "shared" | "loadFailure" | "outsideFailure" | "passedFastForwarded"> {
+  finish(): Pick<TrialResult, "outcomes" | "shared" | "loadFailure" | "outsideFailure" | "needsRealTime"> {
     this.#isFinished = true;
     this.#charge(true);
     this.#around.probe.arm(undefined, undefined);
@@ -231,7 +231,7 @@ export class RunningTrial {
       outcomes: [...this.#outcomes.values()].sort((a, b) => a.index - b.index),
       shared: this.#effortOf(this.#shared),
       loadFailure: notLoaded && (forcedFailure ?? notLoaded),
-      passedFastForwarded: this.#passedFastForwarded || undefined,
+      needsRealTime: this.#needsRealTime || undefined,
       outsideFailure: forcedFailure ?? this.#outsideFailures[0] ?? unfinished,
     };
   }
