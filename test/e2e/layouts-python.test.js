@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, it } from "vitest";
 import { IS_WHOLE, inMatrix } from "../support/matrix.js";
@@ -148,4 +149,25 @@ it("a child process has only the modules that it imports itself", () => {
     base: { "src/calc.py": `import json\n\n\n${add}`, "tests/test_a.py": "def test_nothing():\n    pass\n" },
     change: { "src/calc.py": add, "tests/test_light.py": test },
   }).expect(["check", "main"], { exit: 0, tests: { test_light: "good" } });
+});
+
+it("an installed module without bytecode is compiled once for all mutants, and gets none beside it", () => {
+  const repo = repoWith("pytest", {
+    base: {
+      "src/calc/__init__.py": "import installed\n\nLIMIT = 1 + 2 * 3\n",
+      "conftest.py": `import os, sys
+def note(event, args):
+    if event == "compile" and str(args[1]).endswith("installed.py"):
+        with open(os.environ["COMPILED"], "a") as log:
+            log.write("once ")
+sys.addaudithook(note)
+`,
+      "tests/test_limit.py": "from calc import LIMIT\n\n\ndef test_limit():\n    assert LIMIT == 7\n",
+    },
+  });
+  repo.write({ "../packages/installed.py": "" });
+  const env = { PYTHONPATH: repo.path("../packages"), COMPILED: repo.path("../compiled") };
+  const { mutants } = repo.expect(["mutate", "--jobs", "1"], { exit: 0 }, env);
+  expect(mutants.length).toBeGreaterThan(2);
+  expect([repo.read("../compiled"), fs.readdirSync(env.PYTHONPATH)]).toEqual(["once ", ["installed.py"]]);
 });

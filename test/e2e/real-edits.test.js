@@ -1,7 +1,7 @@
 // On projects that hold state, each verdict is what the same edit gets from the project's own command.
 import { expect, it } from "vitest";
 import { inMatrix } from "../support/matrix.js";
-import { mutantVerdicts, repoWith } from "../support/repo.js";
+import { mutantVerdicts, repoWith, settings } from "../support/repo.js";
 import { RUNNERS } from "../support/runners.js";
 import { ADD, use } from "../support/sample.js";
 
@@ -253,4 +253,17 @@ it("a condition that always comes out one way is killed by a test that counts on
     },
   });
   expect(mutantVerdicts(repo.json(["mutate"]))).toContain("src/math.js:2 true killed");
+});
+
+it("the build runs once for each edit that is made by hand", () => {
+  const isPlain = s.eq('fs.readFileSync("src/math.js", "utf8").includes("__rp")', "false");
+  const repo = repoWith("node-test", {
+    base: {
+      ...settings({ build: 'grep -c "a + b" src/math.js >> "$BUILDS" || true' }),
+      "src/math.js": ADD,
+      "test/a.test.js": s.file(FS, use("add"), s.it("adds", isPlain, s.eq("add(2, 3)", "5"))),
+    },
+  });
+  repo.expect(["audit"], { exit: 0, functions: { add: "guarded" } }, { BUILDS: repo.path("../builds") });
+  expect(repo.read("../builds").match(/^0$/gm)).toEqual(["0"]);
 });

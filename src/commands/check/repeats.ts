@@ -1,12 +1,13 @@
 // Runs that repeat others: to see that a failure comes again, and that the plain way agrees with a worker.
 import { Clean, type Cleanliness } from "../../engine/cleanliness.ts";
 import { confirmFailures, repeatsFor } from "../../engine/confirm.ts";
-import { type Coverage, isUninstrumentedOnly, type PlainRun, usualFor } from "../../engine/coverage.ts";
+import { type Coverage, isUninstrumentedOnly, type PlainRun } from "../../engine/coverage.ts";
 import { passingIn } from "../../engine/reference.ts";
 import { mayNeedSiblings } from "../../engine/siblings.ts";
 import type { World } from "../../engine/world.ts";
 import { byKey } from "../../runners/identity.ts";
 import type { Switch, TrialResult } from "../../runners/protocol.ts";
+import { sum } from "../../support/collections.ts";
 import type { Question } from "../../verdicts/check/evidence.ts";
 import { isAtLeast } from "../../verdicts/check/witness.ts";
 import type { Answerer, Context } from "./context.ts";
@@ -89,7 +90,8 @@ async function repeating(questions: readonly Repeat[], { worlds }: Context): Pro
   const indices = rest.map(({ test }) => testIn(change, test)?.outcome.index ?? -1);
   // Files are left as they are, since a test that trips over its own fails every other run for its author too.
   const clean = plainRun.clean >= Clean.process ? Clean.process : Clean.asIs;
-  const repeats = clean === Clean.process ? 1 : repeatsFor(usualFor(plainRun, indices).totalMs - plainRun.shared.ms);
+  const failingMs = sum(rest, ({ test }) => testIn(other, test)?.outcome.ms ?? 0);
+  const repeats = clean === Clean.process ? 1 : repeatsFor(failingMs);
   await noticeNeedOfSiblings(change.coverage, plainRun, indices);
   const { confirmed } = needsPlainCode ? { confirmed: [] as Repeat[] } : await confirm(rest, clean, repeats);
   // The others ran without their neighbours and in a used worker, so the plain way settles whether they are flaky.

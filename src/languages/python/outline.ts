@@ -1,6 +1,6 @@
 import { digest } from "../../support/hash.ts";
 import type { Outline, TextFile, Unit } from "../language.ts";
-import { parse } from "./parse.ts";
+import { parseSource } from "./parse.ts";
 import {
   declaredNames,
   definitionOf,
@@ -33,7 +33,7 @@ function moduleLevel(root: Node): Node[] {
 }
 
 export function outline(file: TextFile): Outline {
-  const { root, lines } = parse(file);
+  const { root, lines } = parseSource(file);
   const unit = (node: Node): Unit => {
     const body = isFunction(node) ? [] : (field(definitionOf(node), "body")?.children ?? []);
     return {

@@ -1,7 +1,9 @@
 import { createRequire } from "node:module";
 import { Language, Parser, type TreeCursor } from "web-tree-sitter";
+import { sum } from "../../support/collections.ts";
 import type { Range, TextFile } from "../language.ts";
 import { Lines, MAX_NESTING, tooDeep, unreadable } from "../text.ts";
+import { regroup } from "./precedence.ts";
 import { respell, type Spelling } from "./respell.ts";
 import type { Node, Parsed } from "./syntax.ts";
 
@@ -74,4 +76,17 @@ export function parse(file: TextFile): Parsed {
   const respelled = (): Parsed => parseSpelling(file, respell(text));
   if (CONTINUED_INDENT.test(text)) return respelled();
   return parseSpelling(file, { text, comments: [], stars: new Map() }, respelled);
+}
+
+const MOST_CHARACTERS_KEPT = 500_000;
+const kept = new Map<string, Parsed>();
+
+/** The tree with its operators grouped as Python does. `check` reads each version of a file several times, so it is kept. */
+export function parseSource(file: TextFile): Parsed {
+  if (sum([...kept.keys()], ({ length }) => length) > MOST_CHARACTERS_KEPT) kept.clear();
+  return kept.getOrInsertComputed(`${file.path}\0${file.text}`, () => {
+    const parsed = parse(file);
+    regroup(parsed.root, parsed.text);
+    return parsed;
+  });
 }

@@ -2,8 +2,7 @@ import { Signal } from "../../support/signals.ts";
 import type { Branch, Mutation, Scope, Site, SourceFacts, SourceOptions, TextFile, Wrapper } from "../language.ts";
 import { type ResourceReader, resourceRanges } from "../resources.ts";
 import { isCondition, mutateStatement, OPERATORS } from "./operators.ts";
-import { parse } from "./parse.ts";
-import { regroup } from "./precedence.ts";
+import { parseSource } from "./parse.ts";
 import { indentOf, leadingStatement, preludeOf } from "./prelude.ts";
 import {
   decoratorsOf,
@@ -235,8 +234,7 @@ class SiteFinder {
 }
 
 export function source(file: TextFile, { hasWatches = false }: SourceOptions = {}): SourceFacts {
-  const parsed = parse(file);
-  regroup(parsed.root, parsed.text);
+  const parsed = parseSource(file);
   const finder = new SiteFinder(parsed, hasWatches);
   finder.visit(parsed.root, { path: [], within: undefined, quiet: false });
   return {

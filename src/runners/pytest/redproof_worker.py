@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import importlib.machinery
 import importlib.util
 import json
 import os
@@ -15,6 +14,7 @@ from typing import Any, BinaryIO, Callable, cast
 sys.dont_write_bytecode = True
 
 import pytest  # noqa: E402
+from redproof_bytecode import keep_bytecode  # noqa: E402
 from redproof_probe import attach  # noqa: E402
 from redproof_server import CAN_FORK, Server, fork, how_it_ended  # noqa: E402
 from redproof_trial import Json, empty_result  # noqa: E402
@@ -146,27 +146,6 @@ def serve_one() -> None:
     sys.exit(1)
 
 
-def cache_bytecode_in_snapshot() -> None:
-    """Rewriting a test file's assertions takes longer than running them. Nothing is written to the environment."""
-
-    def confine(owner: Any, name: str, path_index: int) -> None:
-        write = getattr(owner, name)
-        setattr(
-            owner,
-            name,
-            lambda *args, **options: (
-                str(args[path_index]).startswith(settings["root"])
-                and "site-packages" not in str(args[path_index])
-                and write(*args, **options)
-            ),
-        )
-
-    confine(importlib.machinery.SourceFileLoader, "set_data", 1)
-    # pytest writes no bytecode where it cannot make the folder.
-    confine(importlib.import_module("_pytest.assertion.rewrite"), "try_makedirs", 0)
-    sys.dont_write_bytecode = False
-
-
 def check_descriptor(file: Any) -> None:
     os.fstat(file if isinstance(file, int) else file.fileno())
 
@@ -176,5 +155,5 @@ os.fsync = check_descriptor  # type: ignore[assignment]
 # pytest keeps a link to each test's latest folder, for a person to look at afterwards.
 for module in ("_pytest.pathlib", "_pytest.tmpdir"):
     vars(importlib.import_module(module)).update(_force_symlink=lambda *_args: None)
-cache_bytecode_in_snapshot()
+keep_bytecode(settings["root"], settings["home"])
 serve_with_forks() if CAN_FORK else serve_one()
