@@ -3,7 +3,9 @@ import type { Waiver } from "../languages/language.ts";
 import type { Finding } from "./result.ts";
 import { finding } from "./rules.ts";
 
-const REFACTOR_TYPE = /^(refactor|perf|style|chore|build)(\([^)]*\))?!?:/i;
+/** Some projects put an emoji before the type, as a character or by its name. */
+const REFACTOR_TYPE =
+  /^((\p{RGI_Emoji}|\p{Extended_Pictographic}\uFE0F?) ?|:\w+: ?)?(refactor|perf|style|chore|build)(\([^\)]*\))?!?:/iv;
 
 export function waiverAdvice(file: string): string {
   return `or explain with ${commentMarkOf(file)} redproof-ignore: <reason>`;

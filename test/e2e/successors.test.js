@@ -228,3 +228,37 @@ it("a deleted pytest test that needed what another file imports is not taken for
     change: { "tests/test_b.py": rest },
   }).expect(CHECK, { exit: 1, blocking: ["weakened-test"] });
 });
+
+it.for(["node-test", ...inMatrix("vitest", "jest", "mocha", "bun")])(
+  "%s: a constant is removed, and the test that compared with it spells out its value",
+  (runner) => {
+    const { file, it: test, eq } = RUNNERS[runner].spell;
+    const state = (source, names, expected) => ({
+      "src/math.js": source + CLAMP,
+      "test/a.test.js": file(use(...names), test("caps", eq("clamp(9, 5)", expected))),
+    });
+    const [base, change] = [state("export const MOST = 5;\n", ["MOST", "clamp"], "MOST"), state("", ["clamp"], "5")];
+    repoWith(runner, { base, change }).expect(CHECK, PASSES);
+  },
+);
+
+it.for([
+  ["stays right", PY_CLAMP, PASSES],
+  ["is broken as well", PY_CLAMP.replace("return n\n", "return 0\n"), DROPPED],
+])("pytest: constants that old tests compute with are removed, and the function %s", ([, clamp, expected]) => {
+  const tests = (names, rows, most) => `import pytest\n\nfrom calc import ${names}\n\n
+@pytest.mark.parametrize("n", ${rows})\ndef test_rows(n):\n    assert clamp(n, 5) == 5\n\n
+def test_caps():\n    assert clamp(9, 5) == ${most}\n`;
+  const keepsSmall = "\n\ndef test_small():\n    assert clamp(2, 5) == 2\n";
+  repoWith("pytest", {
+    base: {
+      "src/calc/__init__.py": `MOST = 5\nSIZES = {1: "s", 7: "l"}\n${PY_CLAMP}`,
+      "tests/test_a.py": tests("MOST, SIZES, clamp", "sorted(SIZES.keys() - {1})", "MOST") + keepsSmall,
+    },
+    change: {
+      "src/calc/__init__.py": clamp,
+      "tests/test_a.py": tests("clamp", "[7]", "5") + (expected === PASSES ? keepsSmall : ""),
+    },
+    message: "♻️ refactor: drop the constants",
+  }).expect(CHECK, expected);
+});

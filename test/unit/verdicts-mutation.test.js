@@ -166,6 +166,9 @@ describe("waivers", () => {
     [["refactor(core)!: x", "Perf: y"], true],
     [["chore: x", "fix: y"], false],
     [["undo the refactor: x"], false],
+    [["♻️ refactor(core): x", "🔧build: y", ":zap: perf: z", ":art:style: z", "⚡️ perf: z", "🧑‍💻 chore: z"], true],
+    [["🐛 fix: x"], false],
+    [["zap: perf: z"], false],
     [[], false],
   ])("%j declares a refactor: %s", (messages, expected) => expect(declaresRefactor(messages)).toBe(expected));
 

@@ -1,5 +1,6 @@
 // What tests get when they import bun:test: the real thing, with each test and hook wrapped for the registry.
 import { setImmediate as nextTurn } from "node:timers/promises";
+
 import { format, inspect } from "node:util";
 import { markAsAssertion, marking } from "../inside/failure.ts";
 import { call, type Flags, type HookKind, type Registry } from "../inside/registry.ts";
@@ -27,7 +28,13 @@ export function watchMatchers(): void {
     marking(function (...args) {
       assertions.made++;
       state.usesSnapshots ||= /Snapshot/.test(name);
-      return matcher.apply(this, args);
+      try {
+        return matcher.apply(this, args);
+      } catch (error) {
+        // A placeholder reports that it is printed, which Bun's own printer does not let it see.
+        inspect(args, { customInspect: false });
+        throw error;
+      }
     }),
   );
 }

@@ -137,8 +137,15 @@ export class Probe {
       this.hit(Signal.missing);
       throw new TypeError(`${name} does not exist here`);
     };
+    // A comparison with it goes unseen, but the assertion that then fails prints it.
+    const print = (): string => {
+      if (this.isLoading) return name;
+      this.hit(Signal.missing);
+      return `${name} does not exist here`;
+    };
     // biome-ignore lint/complexity/useArrowFunction: it must be usable with `new`.
-    return new Proxy(function () {}, {
+    const standIn = Object.defineProperty(function () {}, "name", { get: print });
+    return new Proxy(standIn, {
       apply: use,
       construct: use,
       get(target, key) {

@@ -12,6 +12,24 @@ FUEL_PORTION = 10_000
 MISSING_SIGNAL = 2
 ARBITRARY_CHOICE = 1
 ARBITRARY = object()
+# What a test can do with a placeholder, by the names of Python's special methods.
+BINARY_OPERATORS = (
+    "add",
+    "sub",
+    "mul",
+    "matmul",
+    "truediv",
+    "floordiv",
+    "mod",
+    "pow",
+    "lshift",
+    "rshift",
+    "and",
+    "xor",
+    "or",
+)
+OTHER_USES = ("call", "getitem", "setitem", "contains", "neg", "pos", "abs", "invert", "lt", "le", "gt", "ge")
+CONVERSIONS = {"len": 1, "index": 1, "float": 1.0, "fspath": "missing", "format": "missing"}
 
 
 class OutOfFuel(BaseException):
@@ -120,14 +138,25 @@ class Probe:
                 raise AttributeError(key)
             return use()
 
+        def compare(_self: Any, _other: Any) -> Any:
+            if not self.is_loading:
+                self.hit(MISSING_SIGNAL)
+            return NotImplemented
+
+        def convert(value: Any) -> Callable[..., Any]:
+            return lambda *_args: use() and value
+
         members = {
-            "__call__": use,
-            "__getitem__": use,
+            **{f"__{side}{operator}__": use for operator in BINARY_OPERATORS for side in ("", "r")},
+            **{f"__{method}__": use for method in OTHER_USES},
+            **{f"__{method}__": convert(value) for method, value in CONVERSIONS.items()},
+            "__eq__": compare,
+            "__hash__": object.__hash__,
+            "__repr__": lambda _self: f"<{name} does not exist here>",
+            "__bool__": lambda _self: True,
             "__getattr__": attribute,
             "__iter__": lambda _self: iter([use()]),
             "__mro_entries__": lambda _self, _bases: (object,),
-            "__or__": use,
-            "__ror__": use,
         }
         return type("Missing", (), members)()
 
