@@ -27,6 +27,7 @@ describe("a change that no test tells from the base", () => {
     ["unproven-change", { ...MISSES, runs: { ...MISSES.runs, ...lacking }, answers: among("changed") }],
     ["vacuous", { ...MISSES, runs: { ...MISSES.runs, ...lacking }, answers: {} }],
     ["unproven-change", edited("expect(a).toBe(1); expect(b).toBe(2);")],
+    ["unproven-change", { ...edited(""), after: 'it.each([1, 2])("t", (n) => { expect(n).toBe(a); });' }],
     ["", edited("expect(a).toBe(2);")],
     ["", { ...MISSES, before: test("t") }],
     ["", { ...MISSES, before: test("t"), after: "" }],

@@ -12,12 +12,14 @@ const namesOf = (tests: readonly Judged[]): string =>
     2,
   );
 
-/** The tests that are new or have a new assertion, and that run changed code without telling it from the old. */
+/** The tests that are new or have a new assertion or row, and that run changed code without telling it from the old. */
 export function testsThatMiss({ ages, lineage }: Facts, all: readonly Judged[]): Judged[] {
   return all.filter(({ test, base, verdict, among }) => {
-    const had = lineage.ancestors.get(test.written)?.written.assertions.length as number;
+    const had = lineage.ancestors.get(test.written)?.written;
+    const hasMore = (part: "assertions" | "rows"): boolean =>
+      (test.written?.[part].length as number) > (had?.[part].length as number);
     const isNew =
-      ages.get(test) === "new" || (ages.get(test) === "edited" && (test.written?.assertions.length as number) > had);
+      ages.get(test) === "new" || (ages.get(test) === "edited" && (hasMore("assertions") || hasMore("rows")));
     const reaches = test.run.reach.units.length > 0 || among === "changed";
     const passesWithout = base.status === "pass" || verdict === "guard";
     return isNew && reaches && passesWithout && /guard|vacuous|pre-existing/.test(verdict);

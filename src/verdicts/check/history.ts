@@ -1,6 +1,6 @@
 // Which old test each test of the change is, and how far it has changed.
 import type { WrittenTest } from "../../languages/language.ts";
-import { without } from "../../support/collections.ts";
+import { overlap, without } from "../../support/collections.ts";
 import type { TestFile } from "./evidence.ts";
 import { type Age, ageOf, type Lineage } from "./lineage.ts";
 import type { Test } from "./tests.ts";
@@ -56,8 +56,14 @@ interface Past {
   readonly earlier: readonly Test[] | undefined;
 }
 
+/** A loop became a table, or every row gained a column. The rows then spell out what the old test did. */
+function isReshaped({ tables, rows }: WrittenTest, ancestor: WrittenTest): boolean {
+  return tables > ancestor.tables || !overlap(rows, ancestor.rows);
+}
+
 /** The age of one row of a table that has gained rows. */
-function ageOfRow({ row, run }: Test, age: Age, { ancestor, predecessor, earlier }: Past): Age {
+function ageOfRow({ row, run, written }: Test, age: Age, { ancestor, predecessor, earlier }: Past): Age {
+  if (age === "edited" && isReshaped(written as WrittenTest, ancestor as WrittenTest)) return age;
   const isOld = row
     ? (ancestor as WrittenTest).rows.includes(row)
     : !earlier || (predecessor && predecessor.run.values === run.values);
