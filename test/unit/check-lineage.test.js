@@ -148,6 +148,7 @@ describe("the age of each run of a test", () => {
     [["edited", "new"], change(table("1"), table("1, 2", "g(n);"), rows("a"), rows("a", "b"))],
     [["edited", "edited"], change(table("1"), table("[1, 0], [2, 0]", "g(n);"), rows("a"), rows("b", "c"))],
     [["edited", "edited"], change(table("1"), twoTables("1, 2").replace("f(n)", "g(n)"), rows("a"), rows("b", "c"))],
+    [["edited", "new"], change(table("1, 2"), table("1, 3", "g(n);"), rows("a", "b"), rows("a", "c"))],
     [["new", "new"], change(table("1"), table("2, 3"), rows("a"), rows("b", "c"))],
     [["adjacent", "new"], change(twoTables("1"), twoTables("1, 2"), rows("a"), rows("a", "b"))],
     [["new", "adjacent"], change(twoTables("1"), twoTables("2, 1"), rows("a=1"), rows("a=2", "b=1"))],

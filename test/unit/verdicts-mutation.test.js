@@ -167,6 +167,7 @@ describe("waivers", () => {
     [["chore: x", "fix: y"], false],
     [["undo the refactor: x"], false],
     [["♻️ refactor(core): x", "🔧build: y", ":zap: perf: z", ":art:style: z", "⚡️ perf: z", "🧑‍💻 chore: z"], true],
+    [["\u267B refactor: x"], true],
     [["🐛 fix: x"], false],
     [["zap: perf: z"], false],
     [[], false],
