@@ -2,13 +2,13 @@
 // Times COMMAND on the changed test files of each commit that replay.js checked, and sets check's time against that.
 import fs from "node:fs";
 import { isNamedAsTest } from "../dist/project/roles.js";
-import { measure } from "./measure.js";
+import { measure, median } from "./measure.js";
 import { sh } from "./projects.js";
 
 const command = process.argv.slice(2);
 const replayed = fs.readFileSync(0, "utf8").split("\n").filter(Boolean).map(JSON.parse);
 
-/** The first run fills the runner's caches, as the author's own runs would have. */
+/** The first run fills the runner's caches, as the author's own runs would have. Tests that fail give no time. */
 async function plainSeconds(cwd, commit) {
   const changed = sh(cwd, "git", "diff", "--name-only", "-z", "--diff-filter=d", `${commit}^`, commit).split("\0");
   const files = changed.filter(isNamedAsTest);
@@ -17,7 +17,8 @@ async function plainSeconds(cwd, commit) {
   sh(cwd, "git", "checkout", "-q", commit);
   try {
     await measure(cwd, [...command, ...files]);
-    return (await measure(cwd, [...command, ...files])).seconds;
+    const { code, seconds } = await median(() => measure(cwd, [...command, ...files]));
+    return code === 0 ? seconds : undefined;
   } finally {
     sh(cwd, "git", "checkout", "-q", start);
   }

@@ -79,7 +79,9 @@ export class Fingerprints {
   ): Promise<Fingerprints> {
     const graph = await ImportGraph.of(project, "tests");
     const paths = [...project.files.tree.keys()];
-    const code = paths.filter(languageNameOf).map((path) => project.files.text(path) ?? "");
+    const codePaths = paths.filter(languageNameOf);
+    project.files.preload(codePaths);
+    const code = codePaths.map((path) => project.files.text(path) ?? "");
     const apart = new Set([
       ...testFiles.filter((path) => graph.directUsersOf(path, "imports").length === 0),
       ...paths.filter((path) => !languageNameOf(path) && isUnreadProse(project, path, code)),

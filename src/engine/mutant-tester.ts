@@ -173,7 +173,7 @@ export class MutantTester {
       return this.#runRepeating(workspace, { plainRun }, { ...request, until: undefined });
 
     const kills = killsIn(result, plainRun);
-    const repeats = this.#repeatsFor(kills, plainRun, request) - Number(result.hasFailedTwice ?? 0);
+    const repeats = this.#repeatsFor(kills, plainRun, request);
     return (await this.repeat(kills, plainRun, repeats, () => workspace.run(request))) ?? result;
   }
 

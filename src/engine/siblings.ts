@@ -16,7 +16,8 @@ function failingIn({ outcomes, loadFailure }: TrialResult): string[] {
 async function failsOnlyAlone(run: Run, alone: TrialResult): Promise<boolean> {
   const indices = alone.outcomes.flatMap(({ index, failure }) => (failure ? [index] : []));
   const failingAmong = (loadsSiblings: boolean) => async (names: readonly string[]) => {
-    const failing = failingIn(await run(loadsSiblings, indices));
+    // To pass, a test may need an earlier one of its own file as well.
+    const failing = failingIn(await run(loadsSiblings, loadsSiblings ? undefined : indices));
     return names.filter((name) => failing.includes(name) || failing.includes(FAILURE_TO_LOAD));
   };
   const runs = { withFault: failingAmong(false), withoutFault: failingAmong(true), repeats: 2 };

@@ -65,7 +65,7 @@ export class Sweep {
     if (found?.index === undefined || this.#tester.isUnsteady(found.test)) return undefined;
     const { index, failure } = found;
     if (!(await loaded.control(index))) return undefined;
-    const isSure = first.hasFailedTwice || (failure.cause === "hang" && !mayBeOfBusyMachine(found, plainRun));
+    const isSure = failure.cause === "hang" && !mayBeOfBusyMachine(found, plainRun);
     const runAgain = (): Promise<TrialResult> => loaded.runWith(mutant, [index], this.#options);
     const last = (await this.#tester.repeat([found], plainRun, isSure ? 0 : 1, runAgain)) ?? first;
     const kills = killsIn(last, plainRun).map(({ test, failure }) => ({ test, failure }));

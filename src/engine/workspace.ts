@@ -222,7 +222,7 @@ export class Workspace {
     const canTell = (project === this.#engine.project || hasOldTests) && !this.#guarded.isEdited;
     const run = async (loadsSiblings: boolean, failing?: readonly number[]): Promise<TrialResult> => {
       await this.restoreFiles();
-      // Old tests often fail, and are not blamed for it, so the rest of their file is spared.
+      // Old tests often fail, and are not blamed for it, so a failure is repeated without the rest of its file.
       const ofOldTests = hasOldTests && { usual: ASSUMED, tests: failing };
       return this.#runEverywhere({ file, loadsSiblings, clean: Clean.process, ...ofOldTests });
     };
@@ -264,9 +264,7 @@ export class Workspace {
       (settled) => failuresOf(settled).map(({ message }) => message),
       { mutant: request.mutant, isUnusual: request.loading !== undefined },
     );
-    if (!result.needsRealTime) return result;
-    const real = await this.#runAt(suite, { ...request, fastForwardTimers: false });
-    return { ...real, hasFailedTwice: [result, real].every((each) => failuresOf(each).length > 0) };
+    return result.needsRealTime ? this.#runAt(suite, { ...request, fastForwardTimers: false }) : result;
   }
 
   async #attempt(

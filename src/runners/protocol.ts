@@ -112,8 +112,6 @@ export interface TrialResult {
   readonly outsideFailure?: Failure | undefined;
   /** A test came to its end after time was wound forward, and might end otherwise in real time. */
   readonly needsRealTime?: boolean | undefined;
-  /** The engine has run the trial twice, and it failed both times. */
-  readonly hasFailedTwice?: boolean | undefined;
   /** Of a recording. */
   readonly cpuMs: number;
   /** A file that was loaded from the checkout instead of the snapshot. */

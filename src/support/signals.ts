@@ -10,9 +10,11 @@ export const Signal = {
   staleBuild: 3,
   /** A test's own body began. */
   body: 4,
+  /** A placeholder was compared or printed, as happens to all that a failing assertion was given. */
+  shown: 5,
 } as const;
 
-export const FIRST_SITE = 5;
+export const FIRST_SITE = 6;
 
 /** The choices at an assertion's site: what it gets in place of the value that it checks. Python has `None` for the last two. */
 export const StandIn = { arbitrary: 1, null: 2, undefined: 3 } as const;

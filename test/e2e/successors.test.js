@@ -217,13 +217,13 @@ it.for([
   expect(tests.map(({ verdict }) => verdict)).not.toContain("broken");
 });
 
-it("a deleted pytest test that needed what another file imports is not taken for one that already failed", () => {
-  const rest = "import xml\n\nfrom calc import add\n\n\ndef test_runs():\n    add(0, 0)\n";
+it("a deleted pytest test that needs another file's import and an earlier test is not taken for one that already failed", () => {
+  const rest = "import xml\n\nfrom calc import add\n\nran = []\n\n\ndef test_runs():\n    ran.append(add(0, 0))\n";
   repoWith("pytest", {
     base: {
       "src/calc.py": "def add(a, b):\n    return a + b\n",
       "tests/test_a.py": "import xml.sax\n\n\ndef test_first():\n    pass\n",
-      "tests/test_b.py": `${rest}\n\ndef test_adds():\n    assert xml.sax.parse\n    assert add(2, 3) == 5\n`,
+      "tests/test_b.py": `${rest}\n\ndef test_adds():\n    assert ran and xml.sax.parse\n    assert add(2, 3) == 5\n`,
     },
     change: { "tests/test_b.py": rest },
   }).expect(CHECK, { exit: 1, blocking: ["weakened-test"] });
@@ -261,4 +261,18 @@ def test_caps():\n    assert clamp(9, 5) == ${most}\n`;
     },
     message: "♻️ refactor: drop the constants",
   }).expect(CHECK, expected);
+});
+
+it("a removed constant excuses no old test whose failure only happens to print it", () => {
+  const { file, it: test } = RUNNERS["node-test"].spell;
+  const header = 'import * as math from "../src/math.js";';
+  const starts = test("starts at one", "assert.partialDeepStrictEqual({ ...math }, { LEAST: 1 });");
+  const caps = test("caps", "assert.equal(math.clamp(9, 5), 5);");
+  repoWith("node-test", {
+    base: {
+      "src/math.js": `export const MOST = 5;\nexport const LEAST = 1;\n${CLAMP}`,
+      "test/a.test.js": file(header, starts, caps),
+    },
+    change: { "src/math.js": `export const LEAST = 0;\n${CLAMP}`, "test/a.test.js": file(header, caps) },
+  }).expect(CHECK, DROPPED);
 });

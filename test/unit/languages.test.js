@@ -45,6 +45,8 @@ describe("mutants", () => {
     ['return a == "x"', ['a != "x"', '""', '"X"']],
     ['return re.compile(r"^\\d")', ['r"\\d"', 'r"^\\D"']],
     ["for a in b:\n        break", ["pass", "continue"]],
+    ["with f():\n        pass", ['__import__("contextlib").nullcontext()']],
+    ["with f() as g, h:\n        pass", []],
     ['a: "T"\n    logger.info("x", 1)', []],
   ])("of Python's %s", async (code, expected) => {
     expect(await replacementsIn("a.py", `def f():\n    "doc"\n    ${code}\n`)).toEqual(["return", ...expected]);

@@ -91,6 +91,7 @@ export function failureIn(
         : cause !== "hang" && (stackFiles?.some(isSource) ?? true),
     wasThrown: hits.includes(Signal.thrown),
     usedPlaceholder: hits.includes(Signal.missing),
+    showedPlaceholder: hits.includes(Signal.shown),
   };
 }
 

@@ -179,6 +179,8 @@ export const OPERATORS: Readonly<Record<string, Operator>> = {
   block: (node) =>
     node.parent?.type === "lambda" && node.field === "body" ? [node.type === "none" ? "0" : "None"] : [],
   call(node) {
+    // A context that gives no value, such as a transaction, is there for its effect alone.
+    if (node.type === "call" && node.parent?.type === "with_item") return ['__import__("contextlib").nullcontext()'];
     const isCall = (node.type === "await" ? node.children[0] : node)?.type === "call";
     return isCall && node.parent?.type === "expression_statement" ? ["None"] : [];
   },

@@ -1,6 +1,5 @@
 // What tests get when they import bun:test: the real thing, with each test and hook wrapped for the registry.
 import { setImmediate as nextTurn } from "node:timers/promises";
-
 import { format, inspect } from "node:util";
 import { markAsAssertion, marking } from "../inside/failure.ts";
 import { call, type Flags, type HookKind, type Registry } from "../inside/registry.ts";

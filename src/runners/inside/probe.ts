@@ -139,9 +139,8 @@ export class Probe {
     };
     // A comparison with it goes unseen, but the assertion that then fails prints it.
     const print = (): string => {
-      if (this.isLoading) return name;
-      this.hit(Signal.missing);
-      return `${name} does not exist here`;
+      if (!this.isLoading) this.hit(Signal.shown);
+      return name;
     };
     // biome-ignore lint/complexity/useArrowFunction: it must be usable with `new`.
     const standIn = Object.defineProperty(function () {}, "name", { get: print });

@@ -10,6 +10,7 @@ from typing import Any, Callable
 
 FUEL_PORTION = 10_000
 MISSING_SIGNAL = 2
+SHOWN_SIGNAL = 5
 ARBITRARY_CHOICE = 1
 ARBITRARY = object()
 # What a test can do with a placeholder, by the names of Python's special methods.
@@ -21,6 +22,7 @@ BINARY_OPERATORS = (
     "truediv",
     "floordiv",
     "mod",
+    "divmod",
     "pow",
     "lshift",
     "rshift",
@@ -138,9 +140,13 @@ class Probe:
                 raise AttributeError(key)
             return use()
 
-        def compare(_self: Any, _other: Any) -> Any:
+        def show(*_args: Any) -> str:
             if not self.is_loading:
-                self.hit(MISSING_SIGNAL)
+                self.hit(SHOWN_SIGNAL)
+            return f"<missing {name}>"
+
+        def compare(_self: Any, _other: Any) -> Any:
+            show()
             return NotImplemented
 
         def convert(value: Any) -> Callable[..., Any]:
@@ -152,7 +158,7 @@ class Probe:
             **{f"__{method}__": convert(value) for method, value in CONVERSIONS.items()},
             "__eq__": compare,
             "__hash__": object.__hash__,
-            "__repr__": lambda _self: f"<{name} does not exist here>",
+            "__repr__": show,
             "__bool__": lambda _self: True,
             "__getattr__": attribute,
             "__iter__": lambda _self: iter([use()]),

@@ -11,7 +11,7 @@ import pytest
 from redproof_outcomes import Tally, name_of, row_of
 from redproof_probe import Probe
 
-FIRST_SITE = 5
+FIRST_SITE = 6
 OUT_OF_FUEL: dict[str, Any] = {
     "cause": "hang",
     "message": "It kept running, far beyond what it usually takes.",

@@ -127,6 +127,8 @@ export interface TestFailure extends Pick<Failure, "cause" | "message" | "isEndl
   readonly wasThrown?: boolean | undefined;
   /** The test used a placeholder for something that this world lacks. */
   readonly usedPlaceholder?: boolean | undefined;
+  /** It only compared or printed one. */
+  readonly showedPlaceholder?: boolean | undefined;
 }
 
 export interface Reach {

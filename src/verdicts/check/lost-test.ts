@@ -13,8 +13,11 @@ import { namesOneOf, outcomeIn, type Test, unitsRunBy } from "./tests.ts";
 
 /** Whether the run shows that the test used code that is gone. Code that moved or was renamed is still there for it. */
 function usedRemovedCode({ evidence }: Facts, { old, successor }: Loss, original: () => TestRun | undefined): boolean {
-  const { usedPlaceholder, cause, message } = old.run.failure as TestFailure;
-  if (usedPlaceholder || (cause === "error" && namesOneOf(message, evidence.code.removedNames))) return true;
+  const { usedPlaceholder, showedPlaceholder, cause, message } = old.run.failure as TestFailure;
+  const { removedNames } = evidence.code;
+  if (usedPlaceholder || (cause === "error" && namesOneOf(message, removedNames))) return true;
+  // A failure may print a whole module, with removed names in it that the test never asked for.
+  if (showedPlaceholder && overlap(removedNames, old.written?.mentions)) return true;
   // A route or a command goes with its tests, which never named it.
   return !successor && old.run.reach.units.length === 0 && Boolean(original()?.reach.ranRemoved);
 }
