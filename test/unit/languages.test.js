@@ -177,6 +177,8 @@ describe("tests as they are written", () => {
     ['it.skipIf(isWindows)("a", () => {})', "conditional-skip"],
     ['it("a", function () { if (slow) this.skip() })', "conditional-skip"],
     ['(ok ? it : it.skip)("a", () => {})', "conditional-skip"],
+    ['var itLive = it.skip; other = it; itLive("a", () => {})', "skip"],
+    ['var itLive = it.skip; try { require("x"); itLive = it } catch {} itLive("a", () => {})', "conditional-skip"],
     ['if (ok) it("a", () => {})', "conditional-skip"],
     ['fit("a", () => {})', "only"],
     ['test("a", { only: true, skip: false }, () => {})', "only"],

@@ -50,13 +50,13 @@ function marksOfCallee(node: Node, file: Parsed): Mark[] {
 }
 
 /** The mark of a callee that the file declares, as in `const maybe = ready ? describe : describe.skip`. */
-export function marksOfAlias(declaration: Node, file: Parsed): Mark[] {
+export function marksOfAlias(declaration: Node, file: Parsed, isReassigned: () => boolean): Mark[] {
   const nodes = descendants(declaration);
   const isSkip = (node: Node): boolean =>
     /^((it|test|describe|suite)\.(skip(If)?|runIf)|x(it|test|describe))$/.test(chainOf(node).join("."));
   if (!nodes.some(isSkip)) return [];
   const isConditional = nodes.some(({ type }) => /^((Conditional|Logical|Call)Expression|IfStatement)$/.test(type));
-  return [mark(isConditional ? "conditional-skip" : "skip", declaration, file)];
+  return [mark(isConditional || isReassigned() ? "conditional-skip" : "skip", declaration, file)];
 }
 
 /** The marks of a test or suite: in its callee, and in its options. */
@@ -100,4 +100,10 @@ export function markOfBranch(node: NodeOf<"IfStatement">, file: Parsed): Mark {
 
 export function markOfPending(call: Node, file: Parsed): Mark {
   return mark("skip", call, file);
+}
+
+/** The names that are given a value after their declaration. */
+export function reassignedIn({ scripts }: Parsed): Set<string> {
+  const nodes = scripts.flatMap(({ program }) => descendants(program));
+  return new Set(nodes.flatMap((node) => (node.type === "AssignmentExpression" ? chainOf(node.left).join(".") : [])));
 }

@@ -1,10 +1,11 @@
+import { once } from "../../support/collections.ts";
 import { declarationsOf, declarationsUsedBy } from "../dependencies.ts";
 import type { Assertion, Mark, SupportPart, TestFacts, TextFile, Wrapper, WrittenTest } from "../language.ts";
 import { type Reader, stepsOf } from "../steps.ts";
 import { insertion, isPathLike } from "../text.ts";
 import { AssertionFinder, importedBy } from "./assertions.ts";
 import { isDirective } from "./functions.ts";
-import { markOfBranch, markOfPending, marksInBody, marksOfAlias, marksOfCall } from "./marks.ts";
+import { markOfBranch, markOfPending, marksInBody, marksOfAlias, marksOfCall, reassignedIn } from "./marks.ts";
 import { preludeOf } from "./prelude.ts";
 import {
   chainOf,
@@ -94,6 +95,7 @@ class TestFinder {
   readonly #paths = new Map<Node, string[]>();
   readonly #fingerprints = new Map<Node, string>();
   readonly #assertions = new Map<Node, Assertion[]>();
+  readonly #reassigned = once(() => reassignedIn(this.#file));
 
   constructor(file: Parsed) {
     this.#file = file;
@@ -106,7 +108,7 @@ class TestFinder {
     const [callee = ""] = node.type === "CallExpression" ? chainOf(node.callee) : [];
     const aliases = declarationsOf(callee, context.scopes);
     const isWrapper = aliases.some(importedBy) && !TEST.test(callee) && !SUITE.test(callee);
-    const marks = aliases.flatMap((each) => marksOfAlias(each, this.#file));
+    const marks = aliases.flatMap((each) => marksOfAlias(each, this.#file, () => this.#reassigned().has(callee)));
     let inner: Context = {
       ...context,
       marks: [...context.marks, ...marks],
