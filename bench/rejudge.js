@@ -6,7 +6,7 @@ import { NEW_TEST_EXEMPTIONS } from "../dist/verdicts/check/exemptions.js";
 import { judge } from "../dist/verdicts/check/index.js";
 
 const [folder] = process.argv.slice(2);
-const rescued = Object.fromEntries(Object.keys(NEW_TEST_EXEMPTIONS).map((name) => [name, []]));
+const rescued = Object.fromEntries([...Object.keys(NEW_TEST_EXEMPTIONS), "deprecated"].map((name) => [name, []]));
 
 function outcomeOf(evidence, withoutExemptions) {
   const { kind, answer } = judge({ ...evidence, settings: { ...evidence.settings, withoutExemptions } });

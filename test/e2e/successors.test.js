@@ -276,3 +276,37 @@ it("a removed constant excuses no old test whose failure only happens to print i
     change: { "src/math.js": `export const LEAST = 0;\n${CLAMP}`, "test/a.test.js": file(header, caps) },
   }).expect(CHECK, DROPPED);
 });
+
+it("pytest: a function is deprecated where warnings are errors, and its test moves to the new name", () => {
+  const tests = (name) => `from calc import ${name}\n\n\ndef test_caps():\n    assert ${name}(9, 5) == 5\n`;
+  const deprecated =
+    '\n\ndef cap(n, most):\n    warnings.warn("use clamp", DeprecationWarning, stacklevel=2)\n    return clamp(n, most)\n';
+  const { findings } = repoWith("pytest", {
+    base: {
+      "tests/conftest.py": 'def pytest_configure(config):\n    config.addinivalue_line("filterwarnings", "error")\n',
+      "src/calc/__init__.py": `${PY_CLAMP}\n\ndef cap(n, most):\n    return clamp(n, most)\n`,
+      "tests/test_a.py": tests("cap"),
+    },
+    change: { "src/calc/__init__.py": `import warnings\n${PY_CLAMP}${deprecated}`, "tests/test_a.py": tests("clamp") },
+  }).expect(CHECK, { exit: 0, notices: ["dropped-test"] });
+  expect(findings).toMatchObject([{ rule: "dropped-test", message: expect.stringContaining("exemption deprecated") }]);
+});
+
+it("pytest: a new test that classes inherit needs a witness in one of them", () => {
+  const sized = (name, most) => `class ${name}:\n    def most(self):\n        return ${most}\n\n\n`;
+  const shared = (...names) =>
+    `class Shared:\n${names.map((name) => `    def ${name}(self):\n        assert self.kind().most() == self.most\n`).join("\n")}`;
+  const testOf = (name, most) =>
+    `import calc\nfrom shared import Shared\n\n\nclass Test${name}(Shared):\n    kind = calc.${name}\n    most = ${most}\n`;
+  const state = (high, ...names) => ({
+    "src/calc/__init__.py": sized("Low", 1) + sized("High", high),
+    "tests/shared.py": shared(...names),
+    "tests/test_low.py": testOf("Low", 1),
+    "tests/test_high.py": testOf("High", high),
+  });
+  repoWith("pytest", { base: state(8, "test_old"), change: state(9, "test_old", "test_new") }).expect(CHECK, {
+    exit: 0,
+    notices: ["not-run"],
+    tests: { "TestHigh > test_new": "good", "TestLow > test_new": "unjudged" },
+  });
+});

@@ -69,6 +69,8 @@ it("a crash counts only with a live and definite assertion, in pytest", () => {
     test_equals: "assert n == 1",
     test_type: "assert isinstance(n, int)",
     test_fixture: "is_one(n)",
+    test_mock: "spy = Mock()\n    spy(n)\n    spy.assert_called_once_with(1)",
+    test_no_space: 'assert"%d" % n == "1"',
   };
   const tests = Object.entries({ ...dead, ...live }).map(([name, body]) =>
     pyTest(name, "n = box().real", body).replace("()", name === "test_fixture" ? "(is_one)" : "()"),
@@ -77,7 +79,7 @@ it("a crash counts only with a live and definite assertion, in pytest", () => {
     "src/calc/__init__.py": `${PY_ADD}\n\ndef box():\n    return str().isascii().real\n`,
     "tests/conftest.py":
       "import pytest\n\n\n@pytest.fixture\ndef is_one():\n    def check(n):\n        assert n == 1\n\n    return check\n",
-    "tests/test_box.py": `import contextlib\nfrom calc import box\n${tests.join("")}`,
+    "tests/test_box.py": `import contextlib\nfrom unittest.mock import Mock\nfrom calc import box\n${tests.join("")}`,
   };
   repoWith("pytest", { base: pyProject(), change }).expect(CHECK, {
     exit: 1,

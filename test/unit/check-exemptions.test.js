@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { fails, judged, passes, test, WITNESS } from "../support/evidence.js";
+import { crashes, fails, judged, passes, test, WITNESS } from "../support/evidence.js";
 
 const table = (title, rows) => `it.each([${rows}])("${title} %i", (n) => { expect(${title}(n)).toBe(1); });\n`;
 /** Its runs cannot be paired with its rows. */
@@ -28,7 +28,7 @@ async function findingsOf({ before, after, runs, oldRuns = [], failing, ...more 
 
 describe("other-rows", () => {
   const rows = { after: table("f", "1, 2"), runs: [["a", "b"]], failing: ["b"] };
-  const excused = { a: 'It has no witness, but its table has one in "b" (exemption other-rows).' };
+  const excused = { a: 'It has no witness, but the same test has one as "b" (exemption other-rows).' };
 
   it.each([
     [excused, rows],
@@ -40,6 +40,11 @@ describe("other-rows", () => {
     [{ a: "vacuous" }, { ...rows, settings: { withoutExemptions: ["other-rows"] } }],
     [{ a: "vacuous" }, { after: test("a") + test("b"), runs: [["a"], ["b"]], failing: ["b"] }],
     [{ a: "vacuous" }, { after: "", runs: [["a"], ["b"]], failing: ["b"] }],
+    [{ "A > a": "vacuous" }, { after: "", runs: [["A > a"], ["A > b"]], failing: ["A > b"] }],
+    [
+      { "A > In > t": expect.stringContaining('has one as "B > t"') },
+      { after: "", runs: [["A > In > t"], ["B > t"]], failing: ["B > t"] },
+    ],
   ])("gives %j, case %#", async (findings, scenario) => {
     expect(await findingsOf(scenario)).toEqual(findings);
   });
@@ -82,5 +87,30 @@ describe("shared-row", () => {
     [{ f1: "vacuous", f2: "vacuous" }, grown(table, "1, 2", "1, 2", { before: table("g", "1"), oldRuns: [["g1"]] })],
   ])("gives %j, case %#", async (findings, scenario) => {
     expect(await findingsOf(scenario)).toEqual(findings);
+  });
+});
+
+describe("deprecated", () => {
+  const warning = { isFromSource: true, message: "PendingDeprecationWarning: use g" };
+  const findingFor = async (failure, settings) => {
+    const runs = { "old-tests": { t: crashes(failure) }, "old-tests plain": { t: crashes(failure) } };
+    return (await judged({ before: test("kept") + test("t"), after: test("kept"), runs, settings })).findings;
+  };
+
+  it("makes a notice of an old test that fails on the source's own warning", async () => {
+    const message = expect.stringContaining("PendingDeprecationWarning: use g (exemption deprecated)");
+    const [found, ...others] = await findingFor(warning, { withoutExemptions: ["other-rows"] });
+    expect([found, others]).toMatchObject([{ rule: "dropped-test", blocking: false, message }, []]);
+    expect(found).not.toHaveProperty("advice");
+    expect(await findingFor(warning)).toMatchObject([{ blocking: false }]);
+  });
+
+  it.each([
+    [{ ...warning, isFromSource: false }],
+    [{ ...warning, cause: "assertion" }],
+    [{ ...warning, message: "ValueError: DeprecationWarning: use g" }],
+    [warning, { withoutExemptions: ["deprecated"] }],
+  ])("does not apply to %j", async (failure, settings = undefined) => {
+    expect(await findingFor(failure, settings)).toMatchObject([{ rule: "dropped-test", blocking: true }]);
   });
 });

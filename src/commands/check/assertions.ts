@@ -34,7 +34,9 @@ async function objections(
 export const answerAsserts: Answerer<"asserts"> = async (questions, { worlds }) => {
   const ids = questions.map(({ test }) => test);
   const world = await covering(await worlds.withAssertionSites(), ids);
-  const passing = ids.flatMap((id) => testIn(world, id) ?? []).filter(({ outcome }) => outcome.status === "pass");
+  const passing = ids
+    .flatMap((id) => testIn(world, id) ?? [])
+    .filter(({ outcome, plainRun }) => outcome.status === "pass" && !plainRun.loadFailure);
   const checksOfValues = new Set(
     world.instrumenter.assertions
       .values()
@@ -49,7 +51,8 @@ export const answerAsserts: Answerer<"asserts"> = async (questions, { worlds }) 
   const strengthOf = (test: RanTest | undefined): Strength => {
     const [first, second] = [test && toArbitrary.get(test), test && toNothing.get(test)];
     if (first?.mutant) return "definite";
-    if (first?.stoppedFrom) return "unknown";
+    // Nothing is learnt of a test that does not pass once its assertions are wrapped.
+    if (!first || first.stoppedFrom) return "unknown";
     return !second ? "none" : second.mutant || second.stoppedFrom ? "weak" : "dead";
   };
   return questions.map((question) => [question, strengthOf(testIn(world, question.test))]);

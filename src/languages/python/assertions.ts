@@ -90,8 +90,10 @@ function checkedBy(node: Node): { values: Node[]; isGuess: boolean } | undefined
   return { values: valuesOfCall(node, isGuess), isGuess };
 }
 
-function wrapperOf({ start, end }: Node): Wrapper {
-  return { start, end, open: (site) => ` __rp__.checked(${site}, (`, close: "))" };
+function wrapperOf({ start, end }: Node, text: string): Wrapper {
+  // A value may follow a keyword with no space between. At the start of a statement, a space would indent it.
+  const gap = /\w/.test(text.charAt(start - 1)) ? " " : "";
+  return { start, end, open: (site) => `${gap}__rp__.checked(${site}, (`, close: "))" };
 }
 
 export function checkedValues(file: TextFile): CheckedValues {
@@ -99,6 +101,8 @@ export function checkedValues(file: TextFile): CheckedValues {
   regroup(root, text);
   return descendants(root).flatMap((node) => {
     const checked = checkedBy(node);
-    return checked ? { ...checked, line: lines.lineAt(node.start), values: checked.values.map(wrapperOf) } : [];
+    return checked
+      ? { ...checked, line: lines.lineAt(node.start), values: checked.values.map((value) => wrapperOf(value, text)) }
+      : [];
   });
 }

@@ -4,6 +4,7 @@ import { firstLine } from "../../support/words.ts";
 import type { Finding } from "../result.ts";
 import { finding } from "../rules.ts";
 import type { Reach, TestFailure, TestRun } from "./evidence.ts";
+import { isDeprecation } from "./exemptions.ts";
 import type { Facts } from "./first-runs.ts";
 import { filedTests } from "./lineage.ts";
 import { describeLoss, editBehind, keepsAssertions, type Loss, lossesOf, lostTestOf } from "./losses.ts";
@@ -89,8 +90,12 @@ function judgeLoss(facts: Facts, loss: Loss, all: readonly Judged[]): Finding | 
   if (before && before.status !== "pass" && before.failure?.cause !== "hang") return undefined;
   const plain = !failure.isEndless && outcomeIn(evidence, "old-tests", id, true).run;
   if (plain && !plain.failure) return undefined;
-  const remedy = "Put it back and mend the code, or replace it with a test of the new behaviour";
   const consequence = `as it was it fails on the new code: ${firstLine(failure.message)}`;
+  if (isDeprecation(failure) && !evidence.settings.withoutExemptions?.includes("deprecated")) {
+    const { advice: _, ...described } = describeLoss(facts, lostTestOf(loss), `${consequence} (exemption deprecated)`);
+    return finding("dropped-test", { ...described, blocking: false });
+  }
+  const remedy = "Put it back and mend the code, or replace it with a test of the new behaviour";
   return finding("dropped-test", describeLoss(facts, lostTestOf(loss), consequence, remedy));
 }
 
