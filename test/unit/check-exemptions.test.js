@@ -40,7 +40,7 @@ describe("other-rows", () => {
     [{ a: "vacuous" }, { ...rows, settings: { withoutExemptions: ["other-rows"] } }],
     [{ a: "vacuous" }, { after: test("a") + test("b"), runs: [["a"], ["b"]], failing: ["b"] }],
     [{ a: "vacuous" }, { after: "", runs: [["a"], ["b"]], failing: ["b"] }],
-    [{ "A > a": "vacuous" }, { after: "", runs: [["A > a"], ["A > b"]], failing: ["A > b"] }],
+    [{ "A > at": "vacuous" }, { after: "", runs: [["A > at"], ["A > bt"]], failing: ["A > bt"] }],
     [
       { "A > In > t": expect.stringContaining('has one as "B > t"') },
       { after: "", runs: [["A > In > t"], ["B > t"]], failing: ["B > t"] },

@@ -209,6 +209,7 @@ describe("an old test that fails on the new code", () => {
     ["", failing(GONE, fails({ showedPlaceholder: true }), {}, { code: { removedNames: ["f"] } })],
     [DROPPED, failing(GONE, fails(), {}, { code: { removedNames: ["f"] } })],
     [DROPPED, failing(GONE, fails({ showedPlaceholder: true }), {}, removed)],
+    [DROPPED, failing(GONE, fails({ showedPlaceholder: true }, {}, { of: -1 }), {}, removed)],
     ["", failing(GONE, crashes({ message: "a.old is not a function" }), {}, removed)],
     [DROPPED, failing(GONE, crashes({ message: "a.older is not a function" }), {}, removed)],
     [DROPPED, failing(GONE, fails({ message: "expected old" }), {}, removed)],
