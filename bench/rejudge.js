@@ -2,11 +2,13 @@
 // Judges the evidence that replay.js stored by today's rules, and counts the commits that each exemption rescues.
 import fs from "node:fs";
 import path from "node:path";
-import { NEW_TEST_EXEMPTIONS } from "../dist/verdicts/check/exemptions.js";
+import { LOST_TEST_EXEMPTIONS, NEW_TEST_EXEMPTIONS } from "../dist/verdicts/check/exemptions.js";
 import { judge } from "../dist/verdicts/check/index.js";
 
 const [folder] = process.argv.slice(2);
-const rescued = Object.fromEntries([...Object.keys(NEW_TEST_EXEMPTIONS), "deprecated"].map((name) => [name, []]));
+const rescued = Object.fromEntries(
+  Object.keys({ ...NEW_TEST_EXEMPTIONS, ...LOST_TEST_EXEMPTIONS }).map((name) => [name, []]),
+);
 
 function outcomeOf(evidence, withoutExemptions) {
   const { kind, answer } = judge({ ...evidence, settings: { ...evidence.settings, withoutExemptions } });

@@ -98,21 +98,28 @@ function unexplainedFailure({ hasPassed, ending, output, observations }: SuiteRu
   return { cause: "exit", message: cause || ending.message };
 }
 
+/** What a failure says, if it was this test that met a placeholder. */
+const WORDS_OF_SIGNAL = new Map<number, string>([
+  [Signal.missing, "does not exist here"],
+  [Signal.shown, "placeholder for "],
+]);
+
 function outcomeOf(
   { name = "", status, failure, row }: Observation,
   index: number,
   signals: readonly number[],
 ): Outcome {
   // The probe's own errors tell what a worker would know from its hits.
-  const isEndless = /redproof stopped code that does not end|^OutOfFuel/.test(failure?.message ?? "");
-  const isMissing = /does not exist here/.test(failure?.message ?? "");
+  const message = failure?.message ?? "";
+  const isEndless = /redproof stopped code that does not end|^OutOfFuel/.test(message);
+  const isOwn = (site: number): boolean => message.includes(WORDS_OF_SIGNAL.get(site) ?? "");
   return {
     index,
     name,
     status,
     row,
     failure: failure && isEndless ? { ...failure, cause: "hang", isEndless } : failure,
-    hits: failure ? signals.filter((site) => site !== Signal.missing || isMissing) : [],
+    hits: failure ? signals.filter(isOwn) : [],
     fuel: 0,
     ms: 0,
   };

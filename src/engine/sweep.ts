@@ -65,9 +65,9 @@ export class Sweep {
     if (found?.index === undefined || this.#tester.isUnsteady(found.test)) return undefined;
     const { index, failure } = found;
     if (!(await loaded.control(index))) return undefined;
-    const isSure = failure.cause === "hang" && !mayBeOfBusyMachine(found, plainRun);
+    const repeats = failure.cause === "hang" && !mayBeOfBusyMachine(found, plainRun) ? 0 : 1;
     const runAgain = (): Promise<TrialResult> => loaded.runWith(mutant, [index], this.#options);
-    const last = (await this.#tester.repeat([found], plainRun, isSure ? 0 : 1, runAgain)) ?? first;
+    const last = (await this.#tester.repeat([found], plainRun, repeats, runAgain)) ?? first;
     const kills = killsIn(last, plainRun).map(({ test, failure }) => ({ test, failure }));
     if (last.stoppedFrom || !meetsGoal(goal, kills) || !sitesIn(last).includes(mutant.site)) return undefined;
     return {

@@ -74,6 +74,8 @@ export interface Failure {
   readonly message: string;
   /** It ran out of fuel. */
   readonly isEndless?: boolean;
+  /** It is a warning of deprecation, which the suite makes an error. */
+  readonly isDeprecation?: boolean | undefined;
   /** It came out of a hook or a fixture, where the runner can tell. */
   readonly isInHook?: boolean;
   /** It came again when the bodies of tests were left out, as far as they can be. */

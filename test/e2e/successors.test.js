@@ -310,3 +310,29 @@ it("pytest: a new test that classes inherit needs a witness in one of them", () 
     tests: { "TestHigh > test_new": "good", "TestLow > test_new": "unjudged" },
   });
 });
+
+it.for(
+  ["node-test", ...inMatrix("vitest", "jest", "mocha", "bun")].flatMap((runner) => [
+    [runner, "runs the same body", "sized", { exit: 0, notices: ["unjudged"] }],
+    [runner, "only has the same title", "other", { exit: 1, blocking: ["vacuous"] }],
+  ]),
+)("%s: a helper's test has no witness, and a good one %s", ([runner, , helper, expected]) => {
+  const { file, it: test, eq } = RUNNERS[runner].spell;
+  const defining = (name) =>
+    `export function ${name}(most, expected) {\n${test("has a most", eq("most()", "expected"))}\n}`;
+  repoWith(runner, {
+    base: {
+      "src/math.js": "export const high = () => 8;\n",
+      "test/support/shared.js": file(defining("sized"), defining("other")),
+    },
+    change: {
+      "src/math.js": "export const high = () => 9;\n",
+      "test/a.test.js": file(
+        use("high"),
+        'import { other, sized } from "./support/shared.js";',
+        "sized(high, 9);",
+        `describe("low", () => ${helper}(() => 1, 1));`,
+      ),
+    },
+  }).expect(CHECK, expected);
+});

@@ -32,6 +32,7 @@ const DEFAULT_ANSWERS = {
   flakes: false,
   search: { tried: [] },
   asserts: "none",
+  body: null,
   lostFault: null,
   refutes: false,
   unmutable: [],

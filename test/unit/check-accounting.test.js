@@ -13,7 +13,7 @@ describe("a new test with no outcome", () => {
   };
 
   it.each([
-    [{ kind: "exempt", because: "of this" }, /not run, since of this/, undefined],
+    [{ kind: "exempt", because: "of this" }, /not run as a test file, since of this/, undefined],
     [{ kind: "unknown" }, /jest does not pick the file up/, '"testGlobs": ["!a.test.js"]'],
     [
       script,

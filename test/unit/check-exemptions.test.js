@@ -29,6 +29,12 @@ async function findingsOf({ before, after, runs, oldRuns = [], failing, ...more 
 describe("other-rows", () => {
   const rows = { after: table("f", "1, 2"), runs: [["a", "b"]], failing: ["b"] };
   const excused = { a: 'It has no witness, but the same test has one as "b" (exemption other-rows).' };
+  const inherited = (bodies) => ({
+    after: "",
+    runs: [["a"], ["b"]],
+    failing: ["b"],
+    answers: { body: ({ test: id }) => bodies[id.key.slice(2)] },
+  });
 
   it.each([
     [excused, rows],
@@ -39,14 +45,17 @@ describe("other-rows", () => {
     ],
     [{ a: "vacuous" }, { ...rows, settings: { withoutExemptions: ["other-rows"] } }],
     [{ a: "vacuous" }, { after: test("a") + test("b"), runs: [["a"], ["b"]], failing: ["b"] }],
-    [{ a: "vacuous" }, { after: "", runs: [["a"], ["b"]], failing: ["b"] }],
-    [{ "A > at": "vacuous" }, { after: "", runs: [["A > at"], ["A > bt"]], failing: ["A > bt"] }],
-    [
-      { "A > In > t": expect.stringContaining('has one as "B > t"') },
-      { after: "", runs: [["A > In > t"], ["B > t"]], failing: ["B > t"] },
-    ],
+    [excused, inherited({ a: "1", b: "1" })],
+    [excused, { ...inherited({ a: "1", b: "1", c: "2" }), runs: [["c"], ["a"], ["b"]], failing: ["c", "b"] }],
+    [{ a: "vacuous" }, inherited({ a: "1", b: "2" })],
+    [{ a: "vacuous" }, inherited({})],
   ])("gives %j, case %#", async (findings, scenario) => {
     expect(await findingsOf(scenario)).toEqual(findings);
+  });
+
+  it("looks for no body where no other test has a witness", async () => {
+    const { asked, blocks } = await judged({ after: "", runs: { change: { a: passes() }, base: { a: passes() } } });
+    expect([blocks, asked.filter(({ kind }) => kind === "body")]).toEqual([["vacuous"], []]);
   });
 });
 
@@ -91,24 +100,30 @@ describe("shared-row", () => {
 });
 
 describe("deprecated", () => {
-  const warning = { isFromSource: true, message: "PendingDeprecationWarning: use g" };
-  const findingFor = async (failure, settings) => {
+  const warning = { isFromSource: true, isDeprecation: true, message: "Warning: use g" };
+  const findingFor = async (failure, settings, answers) => {
     const runs = { "old-tests": { t: crashes(failure) }, "old-tests plain": { t: crashes(failure) } };
-    return (await judged({ before: test("kept") + test("t"), after: test("kept"), runs, settings })).findings;
+    return (await judged({ before: test("kept") + test("t"), after: test("kept"), runs, settings, answers })).findings;
   };
 
   it("makes a notice of an old test that fails on the source's own warning", async () => {
-    const message = expect.stringContaining("PendingDeprecationWarning: use g (exemption deprecated)");
+    const message = expect.stringContaining(
+      "use g, but the source itself has deprecated what it uses (exemption deprecated).",
+    );
     const [found, ...others] = await findingFor(warning, { withoutExemptions: ["other-rows"] });
     expect([found, others]).toMatchObject([{ rule: "dropped-test", blocking: false, message }, []]);
     expect(found).not.toHaveProperty("advice");
     expect(await findingFor(warning)).toMatchObject([{ blocking: false }]);
   });
 
+  it("still blocks on a fault that only the old test noticed", async () => {
+    const lostFault = { id: "m", place: "src/math.js:2", diff: { before: ["a"], after: ["b"] } };
+    expect(await findingFor(warning, {}, { lostFault })).toMatchObject([{ id: "m", blocking: true }]);
+  });
+
   it.each([
     [{ ...warning, isFromSource: false }],
-    [{ ...warning, cause: "assertion" }],
-    [{ ...warning, message: "ValueError: DeprecationWarning: use g" }],
+    [{ ...warning, isDeprecation: false, message: "DeprecationWarning: use g" }],
     [warning, { withoutExemptions: ["deprecated"] }],
   ])("does not apply to %j", async (failure, settings = undefined) => {
     expect(await findingFor(failure, settings)).toMatchObject([{ rule: "dropped-test", blocking: true }]);

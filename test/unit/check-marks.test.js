@@ -12,6 +12,7 @@ describe("a test that is switched off", () => {
   const skipped = (message, more) => finding("skipped-test", { message: saying(message), advice: LET_IT_RUN, ...more });
   const suite = (mark) => `describe${mark}("s", () => {\n${test("a")}${test("b")}});`;
   const BOTH = test("t") + test("u");
+  const FAILED_ALREADY = { ...skipping("t"), "old-tests": { t: fails() }, original: { t: fails() } };
 
   it.each([
     [[skipped(/newly switched off by it.skip/)], test("t"), marked("skip"), skipping("t")],
@@ -25,6 +26,10 @@ describe("a test that is switched off", () => {
       {},
     ],
     [[skipped(/It ran before, and it.skipIf/)], test("t"), marked("skipIf(a)"), skipping("t")],
+    [[skipped(/It ran before/)], test("t"), marked("skipIf(a)"), { ...skipping("t"), "old-tests": { t: fails() } }],
+    [[skipped(/It ran before/)], test("t"), marked("skipIf(a)"), { ...skipping("t"), original: { t: fails() } }],
+    [[skipped(/may be/, { advice: undefined, blocking: false })], test("t"), marked("skipIf(a)"), FAILED_ALREADY],
+    [[], test("t"), `beforeEach(g);\n${test("t")}`, FAILED_ALREADY],
     [[skipped(/It ran before, and/, { subject: "2 tests" })], suite(""), suite(".skipIf(a)"), skipping("s > b")],
     [[], marked('skipIf(a === "b")'), marked("skipIf(a==='b')"), {}],
     [[skipped(/may be/, { advice: undefined, blocking: false })], marked("skipIf(a)"), marked("skipIf(b)"), {}],

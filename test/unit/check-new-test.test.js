@@ -208,6 +208,7 @@ describe("a failure under a mutant", () => {
     ["weak", all, "throws when it refuses", ["asserts", "search changed throw"]],
     ["none", all, "but meets an error that the source throws when", ["asserts", "search changed throw"]],
     ["unknown", all, "throws when it refuses", ["asserts", "search changed throw"]],
+    ["stopped", all, "throws when it refuses", ["asserts", "search changed throw"]],
     ["none", [THROW], "throws when it refuses", ["asserts"]],
     ["none", [CRASH], "runs none", ["asserts", "search changed throw", "dependency"]],
     ["dead", all, "fails when it is emptied", ["asserts", "search changed assertion"]],
@@ -353,8 +354,9 @@ describe("a test that can have no witness", () => {
     ["it uses left-pad, whose version changed", { answers: { dependency: "left-pad", asserts: "definite" } }],
     [
       "it uses left-pad, whose version changed",
-      { answers: { dependency: "left-pad", asserts: ({ test: id }) => id && "unknown" } },
+      { answers: { dependency: "left-pad", asserts: ({ test: id }) => id && "stopped" } },
     ],
+    [undefined, { answers: { dependency: "left-pad", asserts: "unknown" } }],
     [undefined, { answers: { dependency: "left-pad" } }],
     [ABOUT_DATA, withoutData({ t: crashes({ isInHook: true }) })],
     [ABOUT_DATA, withoutData({ file: { kind: "unloaded", message: "no" } })],

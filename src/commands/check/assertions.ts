@@ -51,8 +51,8 @@ export const answerAsserts: Answerer<"asserts"> = async (questions, { worlds }) 
   const strengthOf = (test: RanTest | undefined): Strength => {
     const [first, second] = [test && toArbitrary.get(test), test && toNothing.get(test)];
     if (first?.mutant) return "definite";
-    // Nothing is learnt of a test that does not pass once its assertions are wrapped.
-    if (!first || first.stoppedFrom) return "unknown";
+    if (!first) return "unknown";
+    if (first.stoppedFrom) return "stopped";
     return !second ? "none" : second.mutant || second.stoppedFrom ? "weak" : "dead";
   };
   return questions.map((question) => [question, strengthOf(testIn(world, question.test))]);

@@ -14,6 +14,7 @@ import { keyOf } from "../../verdicts/check/questions.ts";
 import type { Answer } from "../../verdicts/result.ts";
 import type { Session } from "../session.ts";
 import { answerAsserts } from "./assertions.ts";
+import { answerBodies } from "./bodies.ts";
 import type { Answerer, Context } from "./context.ts";
 import type { Checking } from "./index.ts";
 import { answerDependency, answerExcuse, answerUnmutable } from "./lookups.ts";
@@ -30,6 +31,7 @@ const ANSWERERS: { [Kind in keyof Questions]: Answerer<Kind> } = {
   flakes: answerFlakes,
   search: answerSearches,
   asserts: answerAsserts,
+  body: answerBodies,
   lostFault: answerLostFaults,
   refutes: answerRefutes,
   unmutable: answerUnmutable,

@@ -56,7 +56,7 @@ export const answerExcuse: Answerer<"excuse"> = oneByOne(
   async ({ file }: Question<"excuse">, { comparison, worlds }): Promise<Unlisted> => {
     const { before, after, testGraph } = comparison;
     if ((await testGraph()).directUsersOf(file, "imports").length > 0)
-      return { kind: "exempt", because: "they are there for the test files that import it" };
+      return { kind: "exempt", because: "its tests are there for the test files that import it" };
     const { coverage } = await worlds.get("change");
     if (coverage.plainRuns.has(file)) return { kind: "unknown" };
     const [why, suites] = [whyUnlisted(after, file), after.suitesOf(file)];

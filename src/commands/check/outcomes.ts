@@ -73,7 +73,7 @@ export function failureIn(
   isBodyKnown: boolean,
 ): TestFailure | undefined {
   if (!failure) return undefined;
-  const { cause, message, isEndless, isInHook, failsWhenEmpty, stackFiles, madeIn } = failure;
+  const { cause, message, isEndless, isDeprecation, isInHook, failsWhenEmpty, stackFiles, madeIn } = failure;
   const isSource = (path: string): boolean => !/^(test|support)$/.test(coverage.world.content.project.roleOf(path));
   // A process that was lost has reported nothing.
   const isBeforeBody = isBodyKnown && /assertion|error/.test(cause) && !hits.includes(Signal.body);
@@ -83,6 +83,7 @@ export function failureIn(
     isMadeByTest,
     message,
     isEndless: Boolean(isEndless),
+    isDeprecation,
     isInHook: isInHook || isBeforeBody || (isBodyKnown && Boolean(failsWhenEmpty)),
     // An `assert` in the source is one of its ways to throw.
     isFromSource:

@@ -1,8 +1,7 @@
 import { checkedAmong, type ValueReader } from "../checked.ts";
 import type { Assertion, CheckedValues, TextFile, Wrapper } from "../language.ts";
 import { excerpt } from "../text.ts";
-import { parse } from "./parse.ts";
-import { regroup } from "./precedence.ts";
+import { parseSource } from "./parse.ts";
 import { argumentsOf, descendants, dottedName, field, fingerprint, type Node, type Parsed } from "./syntax.ts";
 
 export const ASSERTS = /(^|\.)(_?(assert|verify|expect)\w*|raises|warns|deprecated_call)$/;
@@ -97,8 +96,7 @@ function wrapperOf({ start, end }: Node, text: string): Wrapper {
 }
 
 export function checkedValues(file: TextFile): CheckedValues {
-  const { root, text, lines } = parse(file);
-  regroup(root, text);
+  const { root, text, lines } = parseSource(file);
   return descendants(root).flatMap((node) => {
     const checked = checkedBy(node);
     return checked

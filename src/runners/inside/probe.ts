@@ -139,8 +139,9 @@ export class Probe {
     };
     // A comparison with it goes unseen, but the assertion that then fails prints it.
     const print = (): string => {
-      if (!this.isLoading) this.hit(Signal.shown);
-      return name;
+      if (this.isLoading) return name;
+      this.hit(Signal.shown);
+      return `placeholder for ${name}`;
     };
     // biome-ignore lint/complexity/useArrowFunction: it must be usable with `new`.
     const standIn = Object.defineProperty(function () {}, "name", { get: print });

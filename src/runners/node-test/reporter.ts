@@ -1,10 +1,12 @@
 import { basename } from "node:path";
 import type { TestEvent } from "node:test/reporters";
-import { logObservations, observation } from "../inside/observe.ts";
+import { logObservations, observation, wantedFiles } from "../inside/observe.ts";
 import type { Observation } from "../protocol.ts";
 
 /** Prints nothing. In a run that is made the plain way, it logs each outcome. */
 export default async function* reporter(events: AsyncIterable<TestEvent>): AsyncGenerator<string> {
+  const wanted = wantedFiles();
+  const onlyFile = wanted?.length === 1 ? wanted[0] : undefined;
   const titles: string[] = [];
   const printed = new Map<string, string>();
   let causes: unknown[] = [];
@@ -15,7 +17,9 @@ export default async function* reporter(events: AsyncIterable<TestEvent>): Async
     if (event.type === "test:stderr" && /^\w*Error\b/.test(event.data.message))
       printed.set(basename(event.data.file), event.data.message);
     if (event.type !== "test:pass" && event.type !== "test:fail") continue;
-    const { file = "", name, nesting, details, skip, todo } = event.data;
+    const { name, nesting, details, skip, todo } = event.data;
+    // A test's own `file` is where it is written, which may be a helper.
+    const file = event.data.entryFile ?? onlyFile ?? event.data.file ?? "";
     const error =
       event.type === "test:fail" ? (event.data.details.error as Error & { failureType?: string }) : undefined;
     // A test fails for the reasons that its subtests do.

@@ -56,7 +56,9 @@ def failure_of(error: BaseException | None) -> Failure:
         return {"cause": "assertion", "message": text or kind, "madeIn": origin_of(error).get("madeIn")}
     if kind == "CalledProcessError":
         return {"cause": "exit", "message": f"{kind}: {text}"}
-    return worst_of(inner) or {"cause": "error", "message": f"{kind}: {text}", **origin_of(error)}
+    is_deprecation = isinstance(error, (DeprecationWarning, PendingDeprecationWarning))
+    crash = {"cause": "error", "message": f"{kind}: {text}", "isDeprecation": is_deprecation, **origin_of(error)}
+    return worst_of(inner) or crash
 
 
 def worst_of(failures: list[Failure]) -> Failure | None:

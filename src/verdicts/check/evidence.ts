@@ -118,7 +118,7 @@ export interface TestRun extends TestId {
   readonly reach: Reach;
 }
 
-export interface TestFailure extends Pick<Failure, "cause" | "message" | "isEndless" | "isInHook"> {
+export interface TestFailure extends Pick<Failure, "cause" | "message" | "isEndless" | "isInHook" | "isDeprecation"> {
   /** An exception or an exit that came out of source, and not out of the test's own lines. */
   readonly isFromSource?: boolean | undefined;
   /** An error that the test made by hand, to fail with or for the source to handle. */
@@ -171,9 +171,9 @@ export type Worth = "assertion" | "throw" | "crash";
 /**
  * The best of a test's assertions. A `definite` one rejects an arbitrary object, a `weak` one only nothing at all, and
  * a `dead` one neither. A test has `none` if it spells out no check of a value that the code could have given.
- * It is `unknown` where a trial had to be stopped.
+ * Nothing is learnt where a trial was `stopped`, or where the test does not pass with its assertions wrapped: `unknown`.
  */
-export type Strength = "definite" | "weak" | "dead" | "none" | "unknown";
+export type Strength = "definite" | "weak" | "dead" | "none" | "stopped" | "unknown";
 
 /** A mutant that an old test killed, and that no test of the change kills. */
 export interface Fault {
@@ -193,6 +193,8 @@ export interface Questions {
   search: { asks: { test: TestId; among: Pool; atLeast: Worth }; answer: Search };
   /** What the test makes of other values in place of those that its assertions check. */
   asserts: { asks: { test: TestId }; answer: Strength };
+  /** Which body runs for a test that has no text in its own file, if a run can tell. Tests that share one get the same answer. */
+  body: { asks: { test: TestId }; answer: string | null };
   /** Tests of one `edit` share a limit on the mutants that are tried. It is lower for those that keep every assertion. */
   lostFault: {
     asks: {

@@ -4,10 +4,11 @@ import { without } from "../../support/collections.ts";
 import type { TestFailure } from "./evidence.ts";
 import type { Facts } from "./first-runs.ts";
 import type { Judged } from "./new-test.ts";
+import { ask, forAll } from "./questions.ts";
 import type { Test } from "./tests.ts";
 
-/** Gives what completes "it has no witness, but …", if it applies. `all` are the verdicts of the tests by themselves. */
-type Exemption = (facts: Facts, judged: Judged, all: readonly Judged[]) => string | undefined;
+/** Gives what completes "…, but …", if it applies. */
+type Exemption<Subject extends unknown[]> = (facts: Facts, ...subject: Subject) => string | undefined;
 
 const hasWitness = ({ verdict }: Judged): boolean => verdict === "good" || verdict === "guard";
 
@@ -19,12 +20,16 @@ function sharesRow({ row, written }: Test, ancestor: WrittenTest, other: Test): 
   );
 }
 
-/** A test that is inherited, or that a helper defines, has no text in its own file. Its runs share its title. */
-function bodyOf({ written, run }: Test): WrittenTest | string | undefined {
-  return written ?? run.name.split(" > ").at(-1);
+/** Those of `others` that run the test's body. One that is inherited, or that a helper defines, has no text in its own file. */
+function withSameBody({ evidence }: Facts, test: Test, others: readonly Test[]): Test[] {
+  const alike = others.filter(({ written }) => written === test.written);
+  if (test.written || alike.length === 0) return alike;
+  const [own, ...bodies] = forAll([test, ...alike], ({ id }) => ask(evidence, "body", { test: id }));
+  return alike.filter((_, i) => own && bodies[i] === own);
 }
 
-export const NEW_TEST_EXEMPTIONS: Readonly<Record<string, Exemption>> = {
+/** For a test with no witness. `all` are the verdicts of the tests by themselves. */
+export const NEW_TEST_EXEMPTIONS: Readonly<Record<string, Exemption<[judged: Judged, all: readonly Judged[]]>>> = {
   /** A new row of a table that several old tests run over is there for one of them. */
   "shared-row"({ lineage }, { test }, all) {
     const ancestor = lineage.ancestors.get(test.written)?.written;
@@ -36,13 +41,29 @@ export const NEW_TEST_EXEMPTIONS: Readonly<Record<string, Exemption>> = {
   },
 
   /** A table lists the harmless inputs beside those that matter, and a shared test runs for every class. */
-  "other-rows"(_, { test }, all) {
-    const twin = all.find((other) => hasWitness(other) && bodyOf(other.test) === bodyOf(test));
-    return twin && `the same test has one as "${twin.test.run.name}"`;
+  "other-rows"(facts, { test }, all) {
+    const proven = all.filter(hasWitness).map((other) => other.test);
+    const [twin] = withSameBody(facts, test, proven);
+    return twin && `the same test has one as "${twin.run.name}"`;
   },
 };
 
-/** For an old test, in a suite that makes warnings errors: the source itself says that what the test uses is on its way out. */
-export function isDeprecation({ cause, isFromSource, message }: TestFailure): boolean {
-  return cause === "error" && Boolean(isFromSource) && /^\w*DeprecationWarning:/.test(message);
+export const LOST_TEST_EXEMPTIONS: Readonly<Record<string, Exemption<[failure: TestFailure]>>> = {
+  /** In a suite that makes warnings errors, a deprecation fails every old test of what is on its way out. */
+  deprecated(_, { isDeprecation, isFromSource }) {
+    return isDeprecation && isFromSource ? "the source itself has deprecated what it uses" : undefined;
+  },
+};
+
+/** The reason and the name of the first exemption that applies. */
+export function exemptionIn<Subject extends unknown[]>(
+  table: Readonly<Record<string, Exemption<Subject>>>,
+  facts: Facts,
+  ...subject: Subject
+): string | undefined {
+  for (const [name, excuse] of Object.entries(table)) {
+    const why = !facts.evidence.settings.withoutExemptions?.includes(name) && excuse(facts, ...subject);
+    if (why) return `${why} (exemption ${name})`;
+  }
+  return undefined;
 }

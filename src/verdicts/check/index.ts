@@ -2,7 +2,7 @@
 import type { Waiver } from "../../languages/language.ts";
 import type { TestId } from "../../runners/identity.ts";
 import type { Answer, Finding } from "../result.ts";
-import { applyWaivers, trailerIn, waive } from "../waivers.ts";
+import { applyWaivers, revertLineIn, trailerIn, waive } from "../waivers.ts";
 import { changeFindings } from "./change.ts";
 import { refutedFiles } from "./confirm.ts";
 import type { Evidence, Question } from "./evidence.ts";
@@ -21,11 +21,9 @@ export type Judgement =
   /** A worker got these test files wrong, so the evidence has to be gathered again. */
   | { readonly kind: "refuted"; readonly files: readonly string[] };
 
-/** The line by which `git revert` explains a file's loss, if only reverts touched that file. */
+/** The line by which a revert explains a file's loss, if only reverts touched that file. */
 export function revertOf(file: string, { commits, uncommitted }: Evidence): string | undefined {
-  const lines = commits
-    .filter(({ paths }) => paths.includes(file))
-    .map(({ message }) => /^This reverts commit .*/m.exec(message)?.[0]);
+  const lines = commits.filter(({ paths }) => paths.includes(file)).map(({ message }) => revertLineIn(message));
   return lines.every(Boolean) && !uncommitted.includes(file) ? lines[0] : undefined;
 }
 

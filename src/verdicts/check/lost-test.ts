@@ -4,13 +4,13 @@ import { firstLine } from "../../support/words.ts";
 import type { Finding } from "../result.ts";
 import { finding } from "../rules.ts";
 import type { Reach, TestFailure, TestRun } from "./evidence.ts";
-import { isDeprecation } from "./exemptions.ts";
+import { exemptionIn, LOST_TEST_EXEMPTIONS } from "./exemptions.ts";
 import type { Facts } from "./first-runs.ts";
 import { filedTests } from "./lineage.ts";
 import { describeLoss, editBehind, keepsAssertions, type Loss, lossesOf, lostTestOf } from "./losses.ts";
 import { type Judged, judgeAgainstBase } from "./new-test.ts";
 import { ask, forAll } from "./questions.ts";
-import { namesOneOf, outcomeIn, type Test, unitsRunBy } from "./tests.ts";
+import { failedAlready, namesOneOf, outcomeIn, type Test, unitsRunBy } from "./tests.ts";
 
 /** Whether the run shows that the test used code that is gone. Code that moved or was renamed is still there for it. */
 function usedRemovedCode({ evidence }: Facts, { old, successor }: Loss, original: () => TestRun | undefined): boolean {
@@ -84,16 +84,16 @@ function judgeLoss(facts: Facts, loss: Loss, all: readonly Judged[]): Finding | 
 
   const original = (): TestRun | undefined => outcomeIn(evidence, "original", id).run;
   if (usedRemovedCode(facts, loss, original)) return undefined;
-  if (isMeant(facts, loss, all, original)) return keepsItsChecks(loss) ? undefined : lostFault(facts, loss, "original");
-  // On the base it may only have been slow, or not have been reached, which excuses nothing.
-  const before = original();
-  if (before && before.status !== "pass" && before.failure?.cause !== "hang") return undefined;
+  const faultLost = (): Finding | undefined => (keepsItsChecks(loss) ? undefined : lostFault(facts, loss, "original"));
+  if (isMeant(facts, loss, all, original)) return faultLost();
+  if (failedAlready(evidence, id)) return undefined;
   const plain = !failure.isEndless && outcomeIn(evidence, "old-tests", id, true).run;
   if (plain && !plain.failure) return undefined;
   const consequence = `as it was it fails on the new code: ${firstLine(failure.message)}`;
-  if (isDeprecation(failure) && !evidence.settings.withoutExemptions?.includes("deprecated")) {
-    const { advice: _, ...described } = describeLoss(facts, lostTestOf(loss), `${consequence} (exemption deprecated)`);
-    return finding("dropped-test", { ...described, blocking: false });
+  const excuse = exemptionIn(LOST_TEST_EXEMPTIONS, facts, failure);
+  if (excuse) {
+    const { advice: _, ...described } = describeLoss(facts, lostTestOf(loss), `${consequence}, but ${excuse}.`);
+    return faultLost() ?? finding("dropped-test", { ...described, blocking: false });
   }
   const remedy = "Put it back and mend the code, or replace it with a test of the new behaviour";
   return finding("dropped-test", describeLoss(facts, lostTestOf(loss), consequence, remedy));

@@ -9,6 +9,8 @@ import type { Evidence, TestFile } from "./evidence.ts";
 import type { Facts } from "./first-runs.ts";
 import { filedTests, type Lineage } from "./lineage.ts";
 import { TRAILER } from "./losses.ts";
+import { forAll } from "./questions.ts";
+import { failedAlready } from "./tests.ts";
 
 /** The marks of a test that it did not have at the base. */
 export function newMarks(test: WrittenTest, { ancestors }: Lineage): Mark[] {
@@ -20,11 +22,13 @@ export function isFocused({ after }: TestFile): boolean {
   return (after as WrittenTest[]).some(({ marks }) => marks.some(({ kind }) => kind === "only"));
 }
 
-/** One finding for each new `.only` or skip, and for each test that ran at the base and is skipped with no new mark. */
+/** One finding for each new `.only` or skip, and for each test that passed at the base and is skipped with no new mark. */
 export function markFindings({ evidence, lineage, successors }: Facts): Finding[] {
-  const switchedOff = [...successors].flatMap(([was, is]) =>
-    was.run.status !== "skip" && is.run.status === "skip" ? is : [],
-  );
+  const switchedOff = forAll([...successors], ([was, is]) => {
+    const isSkippedNow = was.run.status !== "skip" && is.run.status === "skip";
+    // A test that fails on this machine for want of a tool guards nothing here.
+    return isSkippedNow && !(was.run.failure && failedAlready(evidence, was.id)) ? is : [];
+  }).flat();
   const marked = filedTests(evidence.files, "after").flatMap(({ file, written }) =>
     newMarks(written, lineage).map((mark) => ({ file, written, mark })),
   );

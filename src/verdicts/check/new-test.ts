@@ -2,7 +2,7 @@
 import { firstLine, someOf } from "../../support/words.ts";
 import type { TestRow } from "../result.ts";
 import type { ChangedUnit, Pool, Search, TestFailure } from "./evidence.ts";
-import { NEW_TEST_EXEMPTIONS } from "./exemptions.ts";
+import { exemptionIn, NEW_TEST_EXEMPTIONS } from "./exemptions.ts";
 import type { Facts } from "./first-runs.ts";
 import { ask, forAll } from "./questions.ts";
 import { outcomeIn, type Test } from "./tests.ts";
@@ -138,7 +138,7 @@ function whyNoneCanExist(facts: Facts, { test, base, searches }: Judged): string
     (isUnmutable && `it needs ${someOf(names)}, which is new and holds nothing to mutate`) ||
     (dependency && `it uses ${dependency}, whose version changed`) ||
     (isAboutData(facts, test) ? "its set-up needs the changed data, which holds nothing to mutate" : undefined);
-  return reason && /definite|unknown/.test(ask(evidence, "asserts", { test: test.id })) ? reason : undefined;
+  return reason && /definite|stopped/.test(ask(evidence, "asserts", { test: test.id })) ? reason : undefined;
 }
 
 function whyVacuous({ evidence, changedCode }: Facts, test: Test, base: OnBase): string {
@@ -171,11 +171,8 @@ function judgeBeside(
   if (guard) return guard;
   const impossible = whyNoneCanExist(facts, judged);
   if (impossible) return { verdict: "unjudged", reason: `Running it cannot tell: ${impossible}.` };
-  for (const [name, excuse] of Object.entries(NEW_TEST_EXEMPTIONS)) {
-    const why = !facts.evidence.settings.withoutExemptions?.includes(name) && excuse(facts, judged, all);
-    if (why) return { verdict: "unjudged", reason: `It has no witness, but ${why} (exemption ${name}).` };
-  }
-  return undefined;
+  const excuse = exemptionIn(NEW_TEST_EXEMPTIONS, facts, judged, all);
+  return excuse ? { verdict: "unjudged", reason: `It has no witness, but ${excuse}.` } : undefined;
 }
 
 export function judgeAgainstBase(facts: Facts, test: Test): Judged {

@@ -13,7 +13,8 @@ function describeUnlisted(
   { path, runner }: TestFile,
   why: Unlisted,
 ): Pick<Finding, "message" | "advice"> & { blocking?: false } {
-  if (why.kind === "exempt") return { message: `Its new tests were not run, since ${why.because}.`, blocking: false };
+  if (why.kind === "exempt")
+    return { message: `It was not run as a test file, since ${why.because}.`, blocking: false };
   if (why.kind === "unknown")
     return {
       message: `It has new tests, but the test command's ${runner} does not pick the file up.`,

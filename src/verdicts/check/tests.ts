@@ -39,6 +39,12 @@ export function outcomeIn(evidence: Evidence, world: WorldName, { file, key }: T
   return run ? { run } : { unknownBecause: fileRun.incomplete };
 }
 
+/** Whether an old test did not pass on the base either. It may only have been slow there, or not reached, which excuses nothing. */
+export function failedAlready(evidence: Evidence, id: TestId): boolean {
+  const { run } = outcomeIn(evidence, "original", id);
+  return run !== undefined && run.status !== "pass" && run.failure?.cause !== "hang";
+}
+
 /** The changed units that ran for the test, also while its file loaded. */
 export function unitsRunBy({ run, fileRun }: Test): number[] {
   return [...run.reach.units, ...fileRun.shared.units];

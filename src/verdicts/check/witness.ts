@@ -31,6 +31,7 @@ const LEAST_THAT_COUNTS = {
   definite: "crash",
   weak: "throw",
   none: "throw",
+  stopped: "throw",
   unknown: "throw",
   dead: "assertion",
 } as const;
