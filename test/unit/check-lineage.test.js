@@ -27,6 +27,19 @@ describe("lineage", () => {
   });
 
   it.each([
+    ["is gone, to one that is new", undefined, undefined, true],
+    ["stays, to one that is new", [], undefined, false],
+    ["is gone, to one that was there", undefined, [], false],
+  ])("renamed, edited and moved from a file that %s", (_, left, present, isSame) => {
+    const [before, after] = [[parse("f old abc")], [parse("g new abd")]];
+    const files = [
+      { path: "f", before, after: left },
+      { path: "g", before: present, after },
+    ];
+    expect(traceLineage(files).ancestors.has(after[0])).toBe(isSame);
+  });
+
+  it.each([
     ["test_a.py", "def test_NAME():\n    assert NAME(1) == VALUE\n"],
     ["a.test.js", 'it("NAME", () => { expect(NAME(1)).toBe(VALUE); });'],
   ])("in %s, renamed together with what it calls, as long as its values stay", async (path, text) => {
@@ -61,8 +74,8 @@ describe("lineage", () => {
   ])("%s", (_, before, after, expected) => {
     const tests = after.map(parse);
     const { ancestors } = traceLineage([
-      ...before.map(parse).map((test) => ({ path: test.file, before: [test] })),
-      ...tests.map((test) => ({ path: test.file, after: [test] })),
+      ...before.map(parse).map((test) => ({ path: test.file, before: [test], after: [] })),
+      ...tests.map((test) => ({ path: test.file, before: [], after: [test] })),
     ]);
     expect(tests.map((test) => ancestors.get(test)?.written.text)).toEqual(expected);
   });

@@ -44,9 +44,8 @@ function oldRunOf(evidence: Evidence, { path: file }: TestFile): FileRun {
   if (original.kind !== "ran") return original;
   const failure = { cause: "error", message: onNewCode.message, isInHook: true } as const;
   const reach = { units: [], branches: [], sites: [], functions: [] };
-  const tests = original.tests.filter(({ status }) => status !== "skip");
   // redproof-ignore: the rules go by `failure`, and `status` is only kept true to it
-  return { ...original, tests: tests.map((run) => ({ ...run, status: "fail", failure, reach })) };
+  return { ...original, tests: original.tests.map((run) => ({ ...run, status: "fail", failure, reach })) };
 }
 
 /** Whether every commit that touches changed code says that it keeps behaviour, with nothing left uncommitted. */

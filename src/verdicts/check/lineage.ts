@@ -68,7 +68,11 @@ export function traceLineage(files: readonly TestFile[]): Lineage {
     groups.delete(undefined);
     pair((test) => groups.get(sign(test))?.shift());
   }
-  pair((test) => [...unclaimed].find((old) => old.file === test.file && resembles(old, test)));
+  // A file that is gone may be one that is new, under another name.
+  const oneSided = new Set(files.filter((file) => !file.before || !file.after).map(({ path }) => path));
+  const mayShareFile = (a: FiledTest, b: FiledTest): boolean =>
+    a.file === b.file || (oneSided.has(a.file) && oneSided.has(b.file));
+  pair((test) => [...unclaimed].find((old) => mayShareFile(old, test) && resembles(old, test)));
   return { ancestors, successorOf };
 }
 
