@@ -264,3 +264,12 @@ describe("a version that the fast path does not know", () => {
     withOld(runner, version).expect(["audit"], { exit: 2, error: new RegExp(`${version}.* is too old`) });
   });
 });
+
+it("vitest 3 is run the plain way under a Vite that refuses files outside the project", () => {
+  const { file, it: test, eq } = RUNNERS.vitest.spell;
+  repoWith("vitest", {
+    install: { vitest: "3.2.7", vite: "6.4.6" },
+    base: { "src/lib.js": SOURCE },
+    change: { "test/a.test.js": file(test("checks nothing", eq("1", "1"))) },
+  }).expect(["check", "main"], { exit: 1, blocking: ["vacuous"] });
+});

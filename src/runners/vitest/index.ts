@@ -1,3 +1,4 @@
+import { pathToFileURL } from "node:url";
 import { besides } from "../../support/paths.ts";
 import { invocationOf } from "../invocation.ts";
 import {
@@ -15,6 +16,11 @@ import type { Invocation, Runner } from "../runner.ts";
 
 const VITE_PLUS = /(^|[/\\])vp$/;
 const TAKES_NAME = /^(-[rct]|--(mode|project|dir|root|config|environment|testNamePattern|exclude|outputFile))$/;
+
+/** Vitest leaves a data URL to Node. A path would go through Vite, which may refuse a file outside the project. */
+const REPORTER = `data:text/javascript,${encodeURIComponent(
+  `export { default } from "${pathToFileURL(besides(import.meta.url, "reporter.js"))}";`,
+)}`;
 
 /** Parts the arguments that choose between one run and watching from the rest. */
 function splitMode(args: readonly string[]): { mode: string[]; rest: string[] } {
@@ -64,10 +70,7 @@ export const vitest: Runner = {
               "--passWithNoTests",
             ]
           : [...own, ...args];
-        const reporters = [
-          ...(all.some((arg) => arg.startsWith("--reporter")) ? [] : ["default"]),
-          besides(import.meta.url, "reporter.js"),
-        ];
+        const reporters = [...(all.some((arg) => arg.startsWith("--reporter")) ? [] : ["default"]), REPORTER];
         return {
           program: nodeFor(place),
           args: [...nodeArgs, bin, "run", ...all, ...reporters.map((name) => `--reporter=${name}`)],
