@@ -51,6 +51,7 @@ export class Copy {
   /** The ignored files that it got from the checkout. */
   readonly #ignored: readonly string[];
   #preparedAt: number | undefined;
+  #wasAltered = false;
   #count = 0;
 
   constructor(engine: Engine, content: WorldContent, leftoverFiles: LeftoverFiles) {
@@ -111,10 +112,16 @@ export class Copy {
     this.#preparedAt ??= Date.now();
   }
 
+  /** Another suite's steps are about to run. What they write, until `notePrepared`, is no test's doing. */
+  notePreparing(): void {
+    this.#wasAltered = this.hasAlteredFiles();
+    this.#preparedAt = undefined;
+  }
+
   /** Whether tests have overwritten or deleted a file that the copy began with. */
   hasAlteredFiles(): boolean {
     const [since, { repository, tree }] = [this.#preparedAt, this.content.project.files];
-    if (since === undefined) return false;
+    if (since === undefined || this.#wasAltered) return this.#wasAltered;
     const isAltered = (path: string, mustExist: boolean): boolean => {
       const stats = lstatIfThere(join(this.root, path));
       return stats ? stats.isFile() && stats.ctimeMs > since : mustExist;

@@ -7,7 +7,7 @@ import { byKey } from "../runners/identity.ts";
 import type { SwitchFile } from "../runners/inside/probe.ts";
 import { readObservations } from "../runners/observations.ts";
 import type { Failure, Observation, Outcome, TrialResult } from "../runners/protocol.ts";
-import { FIRST_SITE, Signal } from "../support/signals.ts";
+import { FIRST_SITE, Signal, Words } from "../support/signals.ts";
 import { Child } from "./child.ts";
 import type { Copy } from "./copy.ts";
 import type { Engine } from "./engine.ts";
@@ -100,8 +100,8 @@ function unexplainedFailure({ hasPassed, ending, output, observations }: SuiteRu
 
 /** What a failure says, if it was this test that met a placeholder. */
 const WORDS_OF_SIGNAL = new Map<number, string>([
-  [Signal.missing, "does not exist here"],
-  [Signal.shown, "placeholder for "],
+  [Signal.missing, Words.missing],
+  [Signal.shown, Words.shown],
 ]);
 
 function outcomeOf(
@@ -111,7 +111,7 @@ function outcomeOf(
 ): Outcome {
   // The probe's own errors tell what a worker would know from its hits.
   const message = failure?.message ?? "";
-  const isEndless = /redproof stopped code that does not end|^OutOfFuel/.test(message);
+  const isEndless = message.includes(Words.endless) || message.startsWith("OutOfFuel");
   const isOwn = (site: number): boolean => message.includes(WORDS_OF_SIGNAL.get(site) ?? "");
   return {
     index,
@@ -144,13 +144,32 @@ export function resultOf(runs: readonly SuiteRun[], file: string): TrialResult {
   };
 }
 
-/** Reporters do not say which failures came out of hooks. Those do that come again in a run of empty tests. */
-export function withHookFailures(result: TrialResult, ofEmptyTests: TrialResult): TrialResult {
-  const emptied = byKey(ofEmptyTests.outcomes);
+/** Revises each outcome of `result` that fails with the same message in `other`. */
+function whereFailsAlike(
+  result: TrialResult,
+  other: TrialResult,
+  revise: (outcome: Outcome, failure: Failure) => Outcome,
+): TrialResult {
+  const others = byKey(other.outcomes);
   const outcomes = [...byKey(result.outcomes)].map(([key, outcome]) => {
     const { failure } = outcome;
-    const isAlike = failure && emptied.get(key)?.failure?.message === failure.message;
-    return isAlike ? { ...outcome, failure: { ...failure, failsWhenEmpty: true } } : outcome;
+    return failure && others.get(key)?.failure?.message === failure.message ? revise(outcome, failure) : outcome;
   });
   return { ...result, outcomes };
+}
+
+/** Reporters do not say which failures came out of hooks. Those do that come again in a run of empty tests. */
+export function withHookFailures(result: TrialResult, ofEmptyTests: TrialResult): TrialResult {
+  return whereFailsAlike(result, ofEmptyTests, (outcome, failure) => ({
+    ...outcome,
+    failure: { ...failure, failsWhenEmpty: true },
+  }));
+}
+
+/** Nor do they say which test ran a `throw` of the source. One did not if a trap on every `throw` leaves its failure as it was. */
+export function withOwnThrows(result: TrialResult, withTraps: TrialResult): TrialResult {
+  return whereFailsAlike(result, withTraps, (outcome) => ({
+    ...outcome,
+    hits: outcome.hits.filter((site) => site !== Signal.thrown),
+  }));
 }

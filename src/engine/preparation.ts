@@ -83,6 +83,7 @@ export class Preparations {
     const { zone, content } = copy;
     // A database that one copy has set up must be taken down before the next sets it up again.
     if (this.#reachOut) for (const other of [...this.#prepared.keys()]) if (other !== copy) await this.#finish(other);
+    copy.notePreparing();
     let failure = await this.#failureOf(copy, line);
     if (failure !== undefined && content.overlay.size > 0 && !zone.stoppedFrom) {
       // A step may be a check that only fails on instrumented code. Running it on the plain code tells that from a real failure.

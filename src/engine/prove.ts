@@ -103,7 +103,7 @@ class Prover<Mutant extends Switch> {
     const failuresOf = async (
       searches: readonly Search<Mutant>[],
       isOn: boolean,
-      tellsHooks = false,
+      isFirst = false,
     ): Promise<Map<Search<Mutant>, Outcome | undefined>> => {
       const tests = isWhole ? undefined : searches.map(({ candidate }) => candidate.index);
       const switched = isOn && { mutant: { site, choice }, early: this.#coverage.isEarly(site) };
@@ -111,7 +111,9 @@ class Prover<Mutant extends Switch> {
         file: plainRun.file,
         tests,
         clean,
-        tellsHooks,
+        tellsHooks: isFirst,
+        // A failure that counts is repeated, with the full limits.
+        shortensLimitsAfterHang: isFirst,
         usual: usualFor(plainRun, tests),
         ...switched,
       });

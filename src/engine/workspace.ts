@@ -2,8 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { TextFile } from "../languages/language.ts";
 import type { Suite } from "../project/suite.ts";
 import { byKey } from "../runners/identity.ts";
+import type { SwitchFile } from "../runners/inside/probe.ts";
 import type { Failure, Outcome, Trial, TrialResult } from "../runners/protocol.ts";
-import { Signal } from "../support/signals.ts";
+import { Signal, TRAP_CHOICE } from "../support/signals.ts";
 import { Clean, type Cleanliness } from "./cleanliness.ts";
 import type { Copy, WorldContent } from "./copy.ts";
 import type { Engine } from "./engine.ts";
@@ -11,7 +12,14 @@ import type { LeftoverFiles } from "./file-cleaner.ts";
 import { GuardedCopy, Stopped, type Work } from "./guarded-copy.ts";
 import { ASSUMED, limitsFor, plainLimitsFor, shortened, type Usual } from "./limits.ts";
 import type { Listing, Listings, WorkerSlot } from "./listings.ts";
-import { resultOf, runPlainly, type SuiteRequest, type SuiteRun, withHookFailures } from "./plain-way.ts";
+import {
+  resultOf,
+  runPlainly,
+  type SuiteRequest,
+  type SuiteRun,
+  withHookFailures,
+  withOwnThrows,
+} from "./plain-way.ts";
 import { NOTHING, settle, tooSlow } from "./settle.ts";
 import { mayNeedSiblings } from "./siblings.ts";
 import type { Attempt } from "./worker.ts";
@@ -22,7 +30,7 @@ export interface Request extends Omit<Trial, "limits" | "limitsAfterHang" | "str
   readonly usual?: Usual | undefined;
   /** Default: `Clean.asIs`. */
   readonly clean?: Cleanliness | undefined;
-  /** Find out which failures came out of hooks, even if that takes a second run. A recording always does. */
+  /** Find out which failures came out of hooks or a `throw` of the source, even if that takes more runs. A recording tells hooks. */
   readonly tellsHooks?: boolean | undefined;
   /** The mutant is known to hang some test. */
   readonly hasHung?: boolean | undefined;
@@ -191,24 +199,37 @@ export class Workspace {
       );
       if (!("observations" in run)) return new Map(files.map((file) => [file, run]));
       if (!usual && run.ending.cause === "hang") throw tooSlow(own.join(", "), run.ending);
+      // `node:test` may file a test under the helper that defines it. Only a run of one file tells whose it is.
+      const listed = new Set(this.#sharedState.listings.of(suite)?.files);
+      if (own.length > 1 && run.observations.some(({ file, name }) => name !== undefined && !listed.has(file))) {
+        const results = new Map<string, TrialResult>();
+        for (const file of files) results.set(file, (await this.runPlainly([file], request)).get(file) as TrialResult);
+        return results;
+      }
       for (const file of own) runs.get(file)?.push(run);
     }
     return new Map([...runs].map(([file, ofFile]) => [file, resultOf(ofFile, file)]));
   }
 
   async #plainTrial(request: Request): Promise<TrialResult> {
-    const { file, tests, clean = Clean.asIs, record } = request;
+    const { file, tests, clean = Clean.asIs, record, mutant } = request;
     const { cleaner } = this.copy;
     if (clean >= Clean.files) cleaner.removeLeftovers();
     if (record) cleaner.ignorePresent();
-    const run = async (emptiesTests: boolean): Promise<TrialResult> =>
-      (await this.runPlainly([file], { ...request, emptiesTests })).get(file) as TrialResult;
-    let result = await run(false);
+    const run = async (other?: SwitchFile): Promise<TrialResult> =>
+      (await this.runPlainly([file], { ...request, ...other })).get(file) as TrialResult;
+    let result = await run();
     if (record) cleaner.noteNew();
     const mayBeOfHook = ({ failure, hits }: Outcome): boolean =>
       failure !== undefined && failure.isInHook === undefined && failure.cause !== "hang" && hits.includes(Signal.body);
     if ((record || request.tellsHooks) && result.outcomes.some(mayBeOfHook))
-      result = withHookFailures(result, await run(true));
+      result = withHookFailures(result, await run({ emptiesTests: true }));
+    const mayBeThrow = ({ failure, hits }: Outcome): boolean =>
+      failure?.cause === "error" && hits.includes(Signal.thrown);
+    if (mutant && request.tellsHooks && result.outcomes.length > 1 && result.outcomes.some(mayBeThrow)) {
+      const others = [{ site: Signal.thrown, choice: TRAP_CHOICE }];
+      result = withOwnThrows(result, await run({ mutant: { ...mutant, others } }));
+    }
     const positions = this.#sharedState.positions.getOrInsertComputed(file, () => new Map());
     const outcomes = [...byKey(result.outcomes)]
       .map(([key, each]) => ({ ...each, index: positions.getOrInsertComputed(key, () => positions.size) }))

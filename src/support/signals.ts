@@ -16,5 +16,15 @@ export const Signal = {
 
 export const FIRST_SITE = 6;
 
+/** A choice for any site: it throws. The tests that then fail are those that reach it, which the plain way cannot tell otherwise. */
+export const TRAP_CHOICE = 0xffff;
+
+/** What the probe's own errors and placeholders say. The plain way knows them by nothing else. */
+export const Words = {
+  endless: "redproof stopped code that does not end",
+  missing: "does not exist here",
+  shown: "placeholder for ",
+} as const;
+
 /** The choices at an assertion's site: what it gets in place of the value that it checks. Python has `None` for the last two. */
 export const StandIn = { arbitrary: 1, null: 2, undefined: 3 } as const;

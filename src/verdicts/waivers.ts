@@ -50,9 +50,9 @@ export function trailerIn(messages: readonly string[]): string | undefined {
   return messages.map((message) => /^Redproof-Ignore:[ \t]*(\S.*)/im.exec(message)?.[1]).find(Boolean);
 }
 
-/** The line that `git revert` writes, or else the subject of a squashed revert or of a commit of the type `revert`. */
+/** The line that `git revert` writes. */
 export function revertLineIn(message: string): string | undefined {
-  return (/^This reverts commit .*/m.exec(message) ?? /^revert( ".+"|(\([^)]*\))?!?:).*/i.exec(message))?.[0];
+  return /^This reverts commit .*/m.exec(message)?.[0];
 }
 
 export function declaresRefactor(messages: readonly string[]): boolean {

@@ -312,11 +312,12 @@ it("pytest: a new test that classes inherit needs a witness in one of them", () 
 });
 
 it.for(
-  ["node-test", ...inMatrix("vitest", "jest", "mocha", "bun")].flatMap((runner) => [
-    [runner, "runs the same body", "sized", { exit: 0, notices: ["unjudged"] }],
-    [runner, "only has the same title", "other", { exit: 1, blocking: ["vacuous"] }],
+  ["node-test", "node-test the plain way", ...inMatrix("vitest", "jest", "mocha", "bun")].flatMap((way) => [
+    [way, "runs the same body", "sized", { exit: 0, notices: ["unjudged"] }],
+    [way, "only has the same title", "other", { exit: 1, blocking: ["vacuous"] }],
   ]),
-)("%s: a helper's test has no witness, and a good one %s", ([runner, , helper, expected]) => {
+)("%s: a helper's test has no witness, and a good one %s", ([way, , helper, expected]) => {
+  const [runner, isPlain] = way.split(" ");
   const { file, it: test, eq } = RUNNERS[runner].spell;
   const defining = (name) =>
     `export function ${name}(most, expected) {\n${test("has a most", eq("most()", "expected"))}\n}`;
@@ -330,9 +331,29 @@ it.for(
       "test/a.test.js": file(
         use("high"),
         'import { other, sized } from "./support/shared.js";',
+        isPlain ? 'if (JSON.parse(process.env.REDPROOF_WORKER).socket) throw new Error("in a worker");' : "",
         "sized(high, 9);",
         `describe("low", () => ${helper}(() => 1, 1));`,
       ),
     },
   }).expect(CHECK, expected);
+});
+
+it("node:test in one process gives each file the tests that a helper defines for it", () => {
+  const calling = (name, most) =>
+    s.file(use(name), 'import { sized } from "../support/shared.js";', `sized(${name}, ${most});`);
+  const source = (most) => `export const high = () => ${most};\nexport const low = () => -${most};\n`;
+  const { tests, notes } = repoWith("node-test", {
+    base: {
+      "package.json": JSON.stringify({ type: "module", scripts: { test: "node --test --test-isolation=none" } }),
+      "src/math.js": source(8),
+      "support/shared.js": s.file(`export function sized(most, n) {\n${s.it("has a most", s.eq("most()", "n"))}\n}`),
+    },
+    change: { "src/math.js": source(9), "test/a.test.js": calling("high", 9), "test/b.test.js": calling("low", -9) },
+  }).expect(CHECK, { exit: 0 });
+  expect(tests.map(({ file, verdict }) => `${file} ${verdict}`)).toEqual([
+    "test/a.test.js good",
+    "test/b.test.js good",
+  ]);
+  expect(notes).toEqual([]);
 });

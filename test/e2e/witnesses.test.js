@@ -156,6 +156,23 @@ it("nor does it in a file that is run the plain way", () => {
   });
 });
 
+it.each([
+  ["a worker", ""],
+  ["the plain way", 'if (JSON.parse(process.env.REDPROOF_WORKER).socket) throw new Error("in a worker");'],
+])("in %s, one test's throw does not make another's crash a witness", (_, first) => {
+  const source = (text) =>
+    `export function read() {\n  return JSON.parse(${text});\n}\nexport function refuse() {\n  throw new Error("no");\n}\n`;
+  const tests = (...more) => s.file(use("read", "refuse"), first, s.it("refuses", "assert.throws(refuse);"), ...more);
+  const { notes } = repoWith("node-test", {
+    base: { "src/math.js": source('"1"'), "test/a.test.js": tests() },
+    change: {
+      "src/math.js": source('"2"'),
+      "test/a.test.js": tests(s.it("reads", s.eq("read()", "2")), s.it("only runs", "read();")),
+    },
+  }).expect(CHECK, { exit: 1, tests: { reads: "good", "only runs": "vacuous" } });
+  expect(notes).toHaveLength(first ? 1 : 0);
+});
+
 it("a fixture that fails speaks for no test", () => {
   const fixture = "@pytest.fixture\ndef cart():\n    cart = Cart()\n    yield cart\n    assert cart.total() == 0\n";
   const tests = `import pytest\nfrom calc import Cart\n\n\n${fixture}\n\ndef test_empty(cart):\n    pass\n\n\ndef test_total(cart):\n    assert cart.total() == 0\n`;

@@ -382,11 +382,7 @@ describe("a loss is waived", () => {
     [undefined, { commits: [commit("x\n\nRedproof-Ignore: it is meant")], settings: { mayWaive: false } }],
     ["This reverts commit abc.", { commits: [commit("fix", ["other.js"]), REVERT] }],
     [undefined, { commits: [REVERT, commit("fix")] }],
-    ['Revert "fix" (#2)', { commits: [commit('Revert "fix" (#2)\n\nReverts #1')] }],
-    ["revert(proxy)!: the fix", { commits: [commit("revert(proxy)!: the fix")] }],
-    ["revert: the fix", { commits: [commit("revert: the fix")] }],
-    [undefined, { commits: [commit("Revert to the default on an error")] }],
-    [undefined, { commits: [commit("fix: undo\n\nrevert: it")] }],
+    [undefined, { commits: [commit('Revert "fix" (#2)')] }],
     [undefined, { commits: [commit("Not that This reverts commit abc.")] }],
     [undefined, { commits: [REVERT], uncommitted: [FILE] }],
   ])("with %j, case %#", async (waived, more) => {

@@ -1,7 +1,7 @@
 import { openSync, readFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate } from "node:timers";
-import { Signal, StandIn } from "../../support/signals.ts";
+import { Signal, StandIn, TRAP_CHOICE, Words } from "../../support/signals.ts";
 import type { Limits, Switch } from "../protocol.ts";
 
 // Tests may replace the clock.
@@ -59,7 +59,9 @@ export class Probe {
   hit(site: number): number {
     if (this.#seen[site] === 0) this.#note(site);
     if (--this.#fuel < 0) this.#refuel();
-    return this.#choices[site] ?? 0;
+    const choice = this.#choices[site] ?? 0;
+    if (choice === TRAP_CHOICE) throw new Error("redproof set a trap here");
+    return choice;
   }
 
   #note(site: number): void {
@@ -84,7 +86,7 @@ export class Probe {
     }
     this.#fuel = this.isOutOfFuel ? 0 : FUEL_PORTION;
     // Thrown again at every site from here on, so that no `catch` can keep the loop going.
-    if (this.isOutOfFuel) throw new Error("redproof stopped code that does not end");
+    if (this.isOutOfFuel) throw new Error(Words.endless);
   }
 
   /** From now on the hits are read from memory. */
@@ -135,13 +137,13 @@ export class Probe {
     const use = (): object => {
       if (this.isLoading) return this.missing(name) as object;
       this.hit(Signal.missing);
-      throw new TypeError(`${name} does not exist here`);
+      throw new TypeError(`${name} ${Words.missing}`);
     };
     // A comparison with it goes unseen, but the assertion that then fails prints it.
     const print = (): string => {
       if (this.isLoading) return name;
       this.hit(Signal.shown);
-      return `placeholder for ${name}`;
+      return Words.shown + name;
     };
     // biome-ignore lint/complexity/useArrowFunction: it must be usable with `new`.
     const standIn = Object.defineProperty(function () {}, "name", { get: print });

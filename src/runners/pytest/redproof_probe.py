@@ -11,6 +11,7 @@ from typing import Any, Callable
 FUEL_PORTION = 10_000
 MISSING_SIGNAL = 2
 SHOWN_SIGNAL = 5
+TRAP_CHOICE = 0xFFFF
 ARBITRARY_CHOICE = 1
 ARBITRARY = object()
 # What a test can do with a placeholder, by the names of Python's special methods.
@@ -69,7 +70,11 @@ class Probe:
             fuel -= 1
             if fuel < 0:
                 fuel = self._refuel()
-            return choices[number] if number in choices else 0  # noqa: SIM401
+            if number not in choices:
+                return 0
+            if choices[number] == TRAP_CHOICE:
+                raise SystemError("redproof set a trap here")
+            return choices[number]
 
         def drain() -> int:
             nonlocal fuel
