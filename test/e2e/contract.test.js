@@ -273,3 +273,21 @@ it("vitest 3 is run the plain way under a Vite that refuses files outside the pr
     change: { "test/a.test.js": file(test("checks nothing", eq("1", "1"))) },
   }).expect(["check", "main"], { exit: 1, blocking: ["vacuous"] });
 });
+
+it("vitest goes on after a failure whose values cannot be printed", () => {
+  const { file, it: test } = RUNNERS.vitest.spell;
+  const source = (lines) =>
+    `export function lend() {\n  const { proxy, revoke } = Proxy.revocable({}, {});\n  revoke();\n  ${lines}\n}\n`;
+  const failsWith =
+    'throw Object.assign(new Error("differs"), { name: "AssertionError", actual: [lent], expected: [1] });';
+  const tests = file(
+    'import { lend } from "../src/lib.js";',
+    test("lends", `const lent = lend(); if (lent !== 1) ${failsWith}`),
+    test("lends again", "expect(typeof lend()).toBe('number');"),
+  );
+  repoWith("vitest", {
+    install: { vitest: "3.2.7", vite: "6.4.6" },
+    base: { "src/lib.js": source("return proxy;") },
+    change: { "src/lib.js": source("return 1;"), "test/a.test.js": tests },
+  }).expect(["check", "main"], { exit: 0, tests: { lends: "good", "lends again": "good" } });
+});

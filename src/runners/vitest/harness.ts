@@ -8,7 +8,7 @@ import type { RunningTrial } from "../inside/running-trial.ts";
 import { type Harness, TrialLoop } from "../inside/trial-loop.ts";
 import { rememberDependencyHooks } from "./hooks.ts";
 import { Modules, type WorkerState } from "./modules.ts";
-import { errorsOf, type Placed, resultOf, type Task, testsUnder } from "./tasks.ts";
+import { errorsOf, type Placed, resultOf, type Task, testsUnder, withoutComparedValues } from "./tasks.ts";
 
 /** The part of Vitest's runner API that is used here. */
 declare class VitestRunner {
@@ -121,9 +121,13 @@ function reportingRunner({ Base, getFn }: Api) {
       return super.onBeforeRunTask?.(test);
     }
 
-    runTask(test: Task): unknown {
-      const running = getFn(test)();
-      return this.trial ? this.trial.watch(running, () => test.timeout) : running;
+    async runTask(test: Task): Promise<void> {
+      try {
+        const running = getFn(test)();
+        await (this.trial ? this.trial.watch(running, () => test.timeout) : running);
+      } catch (error) {
+        throw withoutComparedValues(error);
+      }
     }
 
     override async onAfterTryTask(test: Task, options: unknown): Promise<void> {

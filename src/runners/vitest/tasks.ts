@@ -35,3 +35,10 @@ export function resultOf(test: Task): unknown[] | "skip" {
   const state = test.result?.state;
   return state === "fail" ? errorsOf(test) : state === "pass" ? [] : "skip";
 }
+
+/** Nobody reads their difference. A value that throws when it is printed would also leave Vitest inside that test for good. */
+export function withoutComparedValues(error: unknown): unknown {
+  if (typeof error === "object" && error && "actual" in error && "expected" in error)
+    for (const key of ["actual", "expected"]) Reflect.set(error, key, "");
+  return error;
+}
