@@ -1,28 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { CLI, measure, median, NODE, redproof } from "./measure.js";
+import { plainRun } from "./plain.js";
 import { built, commit, PROJECTS, prepare, sh, writeFiles } from "./projects.js";
-
-const seconds = (run) => run.seconds.toFixed(2);
-const row = (...cells) => console.log(`| ${cells.join(" | ")} |`);
-const head = (...cells) => console.log(`\n| ${cells.join(" | ")} |\n|${"---|".repeat(cells.length)}`);
-
-/** The project's own test command, on some files or on all. */
-function plainRun(name, files = []) {
-  const { runner, command } = PROJECTS[name];
-  const base =
-    {
-      pytest: "python -m pytest -q",
-      "node-test": "node --test",
-      mocha: "mocha --no-config --timeout 20000",
-    }[runner] ?? command;
-  const setUp = name === "pg-protocol" ? " -r ts-node/register/transpile-only" : "";
-  return measure(prepare(name), [
-    "sh",
-    "-c",
-    files.length > 0 || !command ? `${base}${setUp} ${files.join(" ")}` : command,
-  ]);
-}
+import { head, row, seconds } from "./table.js";
 
 export async function benchCheck({ projects }) {
   head("Project", "Changed test files", "Plain run of them, s", "check, s", "Target, s", "Repeated, s");

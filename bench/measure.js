@@ -8,6 +8,9 @@ export const CLI = path.join(import.meta.dirname, "../dist/cli/main.js");
 /** Every tool runs on this one Node. */
 export const NODE = process.execPath;
 
+// So that what is being measured ends too.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
+
 /** The resident megabytes of a process with all its descendants, and of the largest of them. Linux only. */
 function memoryUnder(pid) {
   try {
@@ -40,8 +43,12 @@ export async function measure(cwd, [command, ...args], limitSeconds = 900) {
     cwd,
     env: { ...env, PATH },
     stdio: ["ignore", "pipe", "pipe"],
-    timeout: limitSeconds * 1000,
+    detached: true,
   });
+  // The whole group, since a runner's workers would keep the pipes open.
+  const stop = () => process.kill(-child.pid, "SIGKILL");
+  const limit = setTimeout(stop, limitSeconds * 1000);
+  process.on("exit", stop);
   const result = { stdout: "", stderr: "", megabytes: 0, workerMegabytes: 0 };
   for (const name of ["stdout", "stderr"]) child[name].on("data", (text) => (result[name] += text));
   const watch = setInterval(() => {
@@ -53,6 +60,8 @@ export async function measure(cwd, [command, ...args], limitSeconds = 900) {
   }, 250);
   const [code] = await once(child, "close");
   clearInterval(watch);
+  clearTimeout(limit);
+  process.off("exit", stop);
   return { ...result, code, seconds: (performance.now() - start) / 1000 };
 }
 

@@ -65,6 +65,13 @@ function commitNpmVersion(dir, project, version) {
   commit(dir, version);
 }
 
+/** Installs the project's dependencies, and any `others`, in a checkout of it. */
+export function install(name, dir, ...others) {
+  if (PROJECTS[name].runner !== "pytest") return npmInstall(dir, ...others);
+  sh(dir, "python3", "-m", "venv", ".venv");
+  return sh(dir, ".venv/bin/pip", "install", "-e", ".", ...others, ...PROJECTS[name].install);
+}
+
 export function prepare(name) {
   const project = PROJECTS[name];
   return built(name, (dir) => {
@@ -85,15 +92,13 @@ export function prepare(name) {
       );
       writeFiles(dir, { ".gitignore": ".venv\n__pycache__\n.coverage\ncoverage.xml\n*.egg-info\n" });
       commit(dir, project.head);
-      sh(dir, "python3", "-m", "venv", ".venv");
-      sh(dir, ".venv/bin/pip", "install", "-e", ".", ...project.install);
     } else {
       if (project.base) {
         commitNpmVersion(dir, project, project.base);
         sh(dir, "git", "checkout", "-qb", "change");
       }
       commitNpmVersion(dir, project, project.head);
-      npmInstall(dir);
     }
+    install(name, dir);
   });
 }

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { measure, redproof } from "./measure.js";
-import { built, npmInstall, PROJECTS, prepare, sh, writeFiles } from "./projects.js";
+import { built, install, npmInstall, PROJECTS, prepare, sh, writeFiles } from "./projects.js";
 
 const readJson = (dir, name) => JSON.parse(fs.readFileSync(path.join(dir, name), "utf8"));
 const keyOf = (file, span, replacement) => `${file}:${span}:${replacement?.replace(/\s/g, "")}`;
@@ -13,8 +13,7 @@ function copyFor(tool, name, setUp) {
   return built(`${name}+${tool}`, (dir) => {
     sh(dir, "git", "clone", "-q", project, ".");
     if (PROJECTS[name].runner === "pytest") {
-      sh(dir, "python3", "-m", "venv", ".venv");
-      sh(dir, ".venv/bin/pip", "install", "-e", ".", tool, ...PROJECTS[name].install);
+      install(name, dir, tool);
       // Coverage from addopts would slow the peers down; redproof switches it off by itself.
       fs.rmSync(path.join(dir, "pytest.ini"), { force: true });
     }
