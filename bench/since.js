@@ -12,7 +12,7 @@ const CASES = {
   "css-to-react-native": ["src/transforms/flex.js", "src/__tests__/flex.js"],
   "nestjs-aop": ["src/auto-aspect-executor.ts"],
   "react-calendar": ["src/Calendar/Navigation.tsx", "src/Calendar/Navigation.spec.tsx", "src/Calendar.spec.tsx"],
-  tinydb: ["tinydb/operations.py", "tests/test_operations.py"],
+  tinydb: ["tinydb/table.py"],
 };
 const CACHE = ".git/redproof/cache";
 
