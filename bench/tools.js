@@ -15,7 +15,9 @@ function copyFor(tool, name, setUp) {
     if (PROJECTS[name].runner === "pytest") {
       install(name, dir, tool);
       // Coverage from addopts would slow the peers down; redproof switches it off by itself.
-      fs.rmSync(path.join(dir, "pytest.ini"), { force: true });
+      const ini = path.join(dir, "pytest.ini");
+      const settings = fs.existsSync(ini) ? fs.readFileSync(ini, "utf8") : "";
+      if (settings.includes("--cov")) fs.writeFileSync(ini, settings.replace(/addopts\s*=/, "$& --no-cov "));
     }
     setUp?.(dir);
   });
