@@ -1,4 +1,5 @@
 // Makes each mutant as a real edit, runs the project's own command, and compares that with redproof's verdict.
+// It needs bubblewrap.
 import fs from "node:fs";
 import path from "node:path";
 import { Instrumenter } from "../dist/engine/instrument.js";
@@ -20,6 +21,12 @@ const CASES = {
 };
 const KEEPS = ["node_modules", ".venv", "*.egg-info"].flatMap((name) => ["-e", name]);
 
+/** A real edit may write anywhere, and so fail every later run. In here it has its project, a new /tmp, and no network. */
+const confinedTo = (dir) => [
+  ..."bwrap --ro-bind / / --dev /dev --proc /proc --tmpfs /tmp --unshare-net --die-with-parent".split(" "),
+  ...["--bind", dir, dir],
+];
+
 function restore(dir) {
   sh(dir, "git", "checkout", "-q", ".");
   sh(dir, "git", "clean", "-qfdx", ...KEEPS);
@@ -30,7 +37,7 @@ async function judgeByHand(name) {
   const dir = prepare(name);
   const store = path.join(HOME, `${name}+hand.json`);
   const known = fs.existsSync(store) ? JSON.parse(fs.readFileSync(store, "utf8")) : {};
-  const unedited = await plainRun(name);
+  const unedited = await plainRun(name, [], undefined, confinedTo(dir));
   restore(dir);
   if (unedited.code !== 0) throw new Error(`The tests of ${name} fail with no edit:\n${unedited.stdout.slice(-2000)}`);
   const commit = sh(dir, "git", "rev-parse", "HEAD");
@@ -38,7 +45,7 @@ async function judgeByHand(name) {
     const key = digest(commit, file, text);
     if (key in known) return known[key];
     fs.writeFileSync(path.join(dir, file), text);
-    known[key] = (await plainRun(name, [], 5 * unedited.seconds + 10)).code === 0;
+    known[key] = (await plainRun(name, [], 5 * unedited.seconds + 10, confinedTo(dir))).code === 0;
     restore(dir);
     fs.writeFileSync(store, JSON.stringify(known));
     return known[key];
