@@ -10,7 +10,7 @@ import { PROBE_HOME } from "../languages/text.ts";
 import type { CommandLine } from "../project/command-lines.ts";
 import type { Project } from "../project/project.ts";
 import type { SwitchFile } from "../runners/inside/probe.ts";
-import { SETTINGS_VARIABLE, type Settings } from "../runners/protocol.ts";
+import { SETTINGS_VARIABLE, type Settings, TRANSFORMS_FOLDER } from "../runners/protocol.ts";
 import { writeSnapshot } from "../snapshot/snapshot.ts";
 import { once } from "../support/collections.ts";
 import { lstatIfThere } from "../support/paths.ts";
@@ -152,6 +152,7 @@ export class Copy {
 
   write(path: string, text: string | Buffer): void {
     writeFileSync(join(this.root, path), typeof text === "string" ? this.#placed(text) : text);
+    rmSync(join(this.home, TRANSFORMS_FOLDER), { recursive: true, force: true });
     // Python takes a file of the same size, written in the same second, for the same file.
     rmSync(join(this.root, dirname(path), "__pycache__"), { recursive: true, force: true });
   }

@@ -7,7 +7,8 @@ import { killsIn, sitesIn } from "./kills.ts";
 import { type Group, halve, type Survivor, separate } from "./survivor-groups.ts";
 import type { Workspace } from "./workspace.ts";
 
-const WORTH_REHEARSING_MS = 500;
+/** A new process takes at least this long, and at least as long as a file's first load. */
+const NEW_PROCESS_MS = 500;
 
 function runWith(
   workspace: Workspace,
@@ -108,9 +109,10 @@ export class GroupRun {
   async rehearse(): Promise<void> {
     const files = this.#files;
     const testMs = sum([...files], ({ outcomes }) => sum(outcomes, ({ ms }) => ms));
+    const processMs = Math.max(NEW_PROCESS_MS, ...[...files].map(({ shared }) => shared.ms));
     const isFree = (plainRun: PlainRun): boolean =>
       this.#workspace.hasUnusedWorkerFor(plainRun.file) || plainRun.clean >= Clean.process;
-    if (this.#members.size < 2 || testMs > WORTH_REHEARSING_MS || files.values().some(isFree)) return;
+    if (this.#members.size < 2 || testMs > processMs || files.values().some(isFree)) return;
     for (const plainRun of files)
       for (let isOver = false; !isOver && this.#files.has(plainRun);) {
         const result = await runWith(this.#workspace, [...this.#members], plainRun);
@@ -127,18 +129,26 @@ export class GroupRun {
     const renewed = new Set<unknown>();
     const sites = new Set<number>();
     await workspace.restoreFiles();
-    for (const plainRun of this.#files) {
+    const files = [...this.#files];
+    for (const plainRun of files) {
+      const on = [...this.#members];
+      if (!on.some(({ open }) => open.has(plainRun))) continue;
       const [suite] = workspace.copy.content.project.suitesOf(plainRun.file);
       if (!renewed.has(suite) && !workspace.hasUnusedWorkerFor(plainRun.file)) workspace.restart();
       renewed.add(suite);
-      const result = await runWith(workspace, all, plainRun);
+      const result = await runWith(workspace, on, plainRun);
       if (result.needsRestart) workspace.restart();
       const ran = new Set(sitesIn(result));
       for (const site of ran) sites.add(site);
-      const misfits = await this.#misfits(plainRun, result, all[0]?.tested.isEarly ? sites : ran);
+      const misfits = await this.#misfits(plainRun, result, on[0]?.tested.isEarly ? sites : ran);
+      if (!isBad(result, plainRun)) {
+        for (const member of on) if (!misfits.includes(member)) member.open.delete(plainRun);
+        continue;
+      }
       // The search for a culprit has run the code without some members, and may have left that behind.
-      if (isBad(result, plainRun)) renewed.delete(suite);
-      else for (const member of all) if (!misfits.includes(member)) member.open.delete(plainRun);
+      renewed.delete(suite);
+      // A culprit would fail the next file too. Without it, the others get this one again.
+      if (misfits.length === 1 && this.#members.delete(misfits[0] as Survivor)) files.push(plainRun);
     }
     for (const member of all) for (const site of sites) member.sites.add(site);
   }

@@ -3,6 +3,9 @@
 /** The environment variable that holds a worker's `Settings`. */
 export const SETTINGS_VARIABLE = "REDPROOF_WORKER";
 
+/** The folder under `Settings.home` in which a copy's workers share compiled files. An edit of the copy empties it. */
+export const TRANSFORMS_FOLDER = "transforms";
+
 export interface Settings {
   /** The folder of the probe's files. */
   readonly home: string;

@@ -239,3 +239,24 @@ it("a line separator in a test's name does not cut the worker's message", () => 
   };
   expect(audit("node-test", base, { exit: 0, functions: { add: "guarded" } }).notes).toEqual([]);
 });
+
+it("a new Jest process does not ask the transformer again for a file that an earlier one compiled", () => {
+  // A second process that asked would get a test with an assertion.
+  const transformer = `const fs = require("fs");
+let isAgain = false;
+exports.getCacheKey = (text, path, { config }) => {
+  const mark = config.cacheDirectory + "/" + require("path").basename(path);
+  isAgain ||= fs.existsSync(mark) && fs.readFileSync(mark, "utf8") !== String(process.pid);
+  fs.writeFileSync(mark, String(process.pid));
+  return require("crypto").hash("sha1", text + isAgain);
+};
+exports.process = (code) => ({ code: isAgain ? code.replace("/* again */", "expect(lines).toEqual([1]);") : code });
+`;
+  const base = {
+    "jest.config.json": JSON.stringify({ transform: { "\\.js$": "<rootDir>/test/support/transformer.cjs" } }),
+    "test/support/transformer.cjs": transformer,
+    "src/log.js": "exports.log = function log(lines) {\n  lines.push(1);\n};\n",
+    "test/a.test.js": 'test("logs", () => { const lines = []; require("../src/log.js").log(lines); /* again */ });\n',
+  };
+  expect(audit("jest", base, { exit: 1, functions: { log: "unguarded" } }).notes).toEqual([]);
+});

@@ -4,6 +4,7 @@ import type { RunningTrial } from "../inside/running-trial.ts";
 import type { Harness } from "../inside/trial-loop.ts";
 import { prepareRerun } from "./rerun.ts";
 import { loadedBy, type Runtime, resetterOf } from "./runtime.ts";
+import { keepTransforms } from "./transforms.ts";
 
 export type GlobalConfig = Readonly<Record<string, unknown>>;
 
@@ -142,6 +143,7 @@ export function createHarness(opened: {
   const { globalConfig, config, original, environment, runtime } = opened;
   const loaded = createRequire(import.meta.url)(original.testRunner);
   const runFile: Adapter = loaded.default ?? loaded;
+  if (runtime._scriptTransformer) keepTransforms(runtime._scriptTransformer, original.id ?? original.name);
   const resetRuntime = resetterOf(runtime);
   const ownHandler = environment.handleTestEvent?.bind(environment);
 

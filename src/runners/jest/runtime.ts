@@ -1,5 +1,6 @@
 import vm from "node:vm";
 import { type Compile, cached } from "../inside/compiled.ts";
+import type { Transformer } from "./transforms.ts";
 
 /** The part of Jest's module runtime that is used here. From 30.4 on, its state lies in smaller objects. */
 export interface Runtime {
@@ -12,6 +13,7 @@ export interface Runtime {
   enterTestCode?(): void;
   transformFile?(filename: string, options?: unknown): string;
   createScriptFromCode?(code: string, filename: string): unknown;
+  readonly _scriptTransformer?: Transformer;
   readonly _moduleRegistry?: Map<string, unknown>;
   readonly _internalModuleRegistry?: Map<string, unknown>;
   readonly mockState?: object;
