@@ -51,6 +51,14 @@ async function changedParts(
   return [without(old, now, keyOf), without(now, old, keyOf), old];
 }
 
+/** The changed statements, and those of `all` that use them, directly or not. */
+function withUsers(changed: readonly SupportPart[], all: readonly SupportPart[]): SupportPart[] {
+  const affected = new Set(changed);
+  for (const { declares } of affected)
+    for (const part of all) if (declares.some((name) => part.mentions.includes(name))) affected.add(part);
+  return [...affected];
+}
+
 /** Finds the base's test files that a changed file on the tests' side bears on. */
 class Dependents {
   readonly #before: Project;
@@ -96,12 +104,30 @@ class Dependents {
     const actsUnasked = [...lost, ...gained].some((part) => part.actsUnasked);
     if (lost.length === 0 && !isMock && !actsUnasked) return [];
     const graph = await this.#graph();
+    if (isNamedAsTest(path) && path.endsWith(".py"))
+      return this.#ofTestModule(path, withUsers([...lost, ...gained], old), graph);
     const users = [...graph.usersOf([path], isNamedAsTest(path) ? "imports" : "names")].filter((each) => each !== path);
     // The runner loads a mock by its place, and a set-up file because its settings name it.
     // Mocha loads all files together, so a hook at the top of one holds for all.
     const isRootHook = actsUnasked && this.#before.suitesOf(path).some(({ runner }) => runner.name === "mocha");
     const isForAll = isMock || isRootHook || users.some(isRunnerSetting) || this.#isNamedInSettings(path);
     return isForAll ? this.#testsUnder(this.#before.manifestDirOf(path)) : this.#testsAmong(users);
+  }
+
+  /** Python's test files often take a helper from one another, and an edit of the tests beside it does not bear on that. */
+  #ofTestModule(path: string, affected: readonly SupportPart[], graph: ImportGraph): string[] {
+    const names = affected.flatMap(({ declares }) => declares);
+    const mayUse = (user: string): boolean => {
+      const text = this.#before.files.text(user) ?? "";
+      return (
+        affected.some(({ actsUnasked }) => actsUnasked) ||
+        /import\s+\*/.test(text) ||
+        names.some((name) => text.includes(name))
+      );
+    };
+    const users = graph.directUsersOf(path, "imports").filter(mayUse);
+    const all = [...new Set([...users, ...graph.usersOf(users, "imports")])].filter((each) => each !== path);
+    return all.some(isRunnerSetting) ? this.#testsUnder(this.#before.manifestDirOf(path)) : this.#testsAmong(all);
   }
 
   #isNamedInSettings(path: string): boolean {
@@ -115,13 +141,11 @@ class Dependents {
 
   /** A test gets a fixture by its name, also through another fixture. A new one may hide an old one of that name. */
   async #ofFixtures(path: string, changed: readonly SupportPart[], old: readonly SupportPart[]): Promise<string[]> {
-    const affected = new Set(changed);
-    for (const { declares } of affected)
-      for (const part of old) if (declares.some((name) => part.mentions.includes(name))) affected.add(part);
+    const affected = withUsers(changed, old);
     const tests = this.#testsUnder(folderOf(path)).filter((test) => test.endsWith(".py"));
-    if ([...affected].some(({ actsUnasked }) => actsUnasked)) return tests;
+    if (affected.some(({ actsUnasked }) => actsUnasked)) return tests;
     // A new import hides nothing, unless it brings a fixture: no syntax tree of this file can tell.
-    const names = new Set([...affected].flatMap(({ declares }) => declares));
+    const names = new Set(affected.flatMap(({ declares }) => declares));
     this.#before.files.preload(tests);
     const asksFor = (test: string): boolean =>
       (this.#before.files.text(test)?.match(/(?<=[(,"']\s*)\w+(?=\s*[,:)"'])/g) ?? []).some((word) => names.has(word));

@@ -7,6 +7,7 @@ import type { Mutant, Source } from "../engine/instrument.ts";
 import { MutantCache } from "../engine/mutant-cache.ts";
 import { type Goal, type MutantResult, meetsGoal } from "../engine/mutant-tester.ts";
 import { ReachCache } from "../engine/reach-cache.ts";
+import { Readers } from "../engine/readers.ts";
 import { type Batches, filterBatches, testMutants } from "../engine/test-mutants.ts";
 import { ImportGraph } from "../project/imports.ts";
 import type { Suite } from "../project/suite.ts";
@@ -48,7 +49,7 @@ export class MutantSearch {
   /** Tests the mutants on the files that have been covered. */
   async #test(batches: Batches, keep: (mutant: Mutant, result: MutantResult) => void): Promise<void> {
     const { cache, engine } = this.#session;
-    const { coverage, goal } = this.#ground;
+    const { coverage, goal, sources } = this.#ground;
     const mutantCache = cache && this.#fingerprints && new MutantCache(cache, coverage, goal, this.#fingerprints);
     const open = filterBatches(batches, (mutant) => {
       if (this.#isAside(mutant.source) && coverage.reach(mutant.source.loadSite).length === 0) return false;
@@ -58,7 +59,9 @@ export class MutantSearch {
     });
     const total = open.flat().length;
     let done = 0;
-    await testMutants(coverage, open, { goal, trace: Boolean(mutantCache) }, (mutant, result, basis) => {
+    const readers = await Readers.of(coverage, [...sources.values()], open.flat());
+    const options = { goal, trace: Boolean(mutantCache), narrow: readers.narrow.bind(readers) };
+    await testMutants(coverage, open, options, (mutant, result, basis) => {
       keep(mutant, result);
       if (basis) mutantCache?.store(mutant, result, basis);
       engine.options.onProgress?.(goal === "assertion" ? "Emptying functions" : "Running mutants", ++done, total);

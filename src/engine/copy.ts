@@ -141,7 +141,9 @@ export class Copy {
   command(line: CommandLine, worker?: Pick<Settings, "socket" | "isolate">): ShellCommand {
     const { files } = this.content.project;
     const settings = { home: this.home, root: this.root, original: files.repository.root, ...worker };
-    const env = { ...this.#env, [SETTINGS_VARIABLE]: JSON.stringify(settings) };
+    // Workers start again and again, and each would compile the runner anew.
+    const compiled = worker && { NODE_COMPILE_CACHE: join(this.home, "compiled") };
+    const env = { ...this.#env, ...compiled, [SETTINGS_VARIABLE]: JSON.stringify(settings) };
     return scriptCommand(line, { root: this.root, files, env });
   }
 

@@ -2,6 +2,7 @@ import type { Outcome, TrialResult } from "../runners/protocol.ts";
 import { once, sum } from "../support/collections.ts";
 import { Signal } from "../support/signals.ts";
 import type { Cleanliness } from "./cleanliness.ts";
+import { hasMoved } from "./kills.ts";
 import { type Usual, usualOf } from "./limits.ts";
 import { record } from "./record.ts";
 import { Reference } from "./reference.ts";
@@ -26,6 +27,13 @@ export interface PlainRun extends TrialResult {
 export interface Reach {
   readonly plainRun: PlainRun;
   readonly tests: number[];
+}
+
+/** Those tests of `reach` that `isKept` accepts. */
+export function filterReach(reach: readonly Reach[], isKept: (plainRun: PlainRun, index: number) => boolean): Reach[] {
+  return reach
+    .map(({ plainRun, tests }) => ({ plainRun, tests: tests.filter((index) => isKept(plainRun, index)) }))
+    .filter(({ tests }) => tests.length > 0);
 }
 
 export function passingTests(plainRun: PlainRun): number[] {
@@ -85,6 +93,24 @@ export class Coverage {
     if (wallMs > 1000 && wasSpare()) engine.fitJobsTo(sum(plainRuns, ({ cpuMs }) => cpuMs) / wallMs);
   }
 
+  /**
+   * Records just these tests of a file, which has run as `like` in a world with the same tests. If they do not all pass
+   * by themselves, it records the whole file.
+   */
+  async coverSome(like: PlainRun, tests: readonly number[]): Promise<void> {
+    const { file, clean } = like;
+    const request = { file, tests, clean, record: true, usual: usualFor(like, tests) };
+    const result = await this.world.withWorkspace((workspace) => workspace.run(request));
+    const passed = new Map(
+      result.outcomes
+        .filter((each) => each.status === "pass" && !hasMoved(each, like))
+        .map((each) => [each.index, each]),
+    );
+    if (passed.size < tests.length) return this.cover([file]);
+    const outcomes = like.outcomes.map((each) => passed.get(each.index) ?? { ...each, hits: [] });
+    this.#add({ ...like, ...result, outcomes, unreliable: new Set(like.unreliable) });
+  }
+
   async #record(workspace: Workspace, file: string): Promise<PlainRun> {
     const { result, clean, uninstrumentedOnly, ...recording } = await record(
       this.world,
@@ -134,11 +160,8 @@ export class Coverage {
 
   /** The passing tests that run a site in their bodies, hooks or file's loading. */
   directReach(site: number): Reach[] {
-    const all = [...(this.#reach.get(site) ?? [])].map(([plainRun, tests]) => ({
-      plainRun,
-      tests: tests.filter((index) => !plainRun.unreliable.has(index)),
-    }));
-    return all.filter(({ tests }) => tests.length > 0);
+    const all = [...(this.#reach.get(site) ?? [])].map(([plainRun, tests]) => ({ plainRun, tests }));
+    return filterReach(all, ({ unreliable }, index) => !unreliable.has(index));
   }
 
   /** Every passing test that a mutant at the site could affect. */

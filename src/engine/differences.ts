@@ -1,6 +1,6 @@
 // A test in which a mutant never gives another value is unlikely to kill it, or cannot.
 import { uninstrumentedOnlyFor } from "./by-hand.ts";
-import type { Coverage, Reach } from "./coverage.ts";
+import { type Coverage, filterReach, type Reach } from "./coverage.ts";
 import type { Mutant } from "./instrument.ts";
 import { byPromise } from "./trial-order.ts";
 
@@ -17,10 +17,7 @@ export function testsToTry(coverage: Coverage, mutant: Mutant): Reach[] {
   const differing = byPromise(coverage, mutant, coverage.reach(watchSite ?? site));
   if (watchSite === undefined || mutation.watch?.skips !== "code") return differing;
   const tried = new Map(differing.map(({ plainRun, tests }) => [plainRun, new Set(tests)]));
-  const others = coverage
-    .reach(site)
-    .map(({ plainRun, tests }) => ({ plainRun, tests: tests.filter((index) => !tried.get(plainRun)?.has(index)) }))
-    .filter(({ tests }) => tests.length > 0);
+  const others = filterReach(coverage.reach(site), (plainRun, index) => !tried.get(plainRun)?.has(index));
   return [...differing, ...byPromise(coverage, mutant, others)];
 }
 

@@ -26,6 +26,10 @@ export class Listings {
     return this.#bySuite.get(suite)?.listing;
   }
 
+  has(suite: Suite, file: string): boolean {
+    return Boolean(this.#bySuite.get(suite)?.copies.has(file));
+  }
+
   add(suite: Suite, listing: Listing): Listing {
     this.#bySuite.set(suite, { listing, copies: Map.groupBy(listing.files, String), plain: new Set(listing.plain) });
     return listing;

@@ -39,8 +39,8 @@ export interface TestingOptions {
   readonly reachingTestsOnly?: boolean;
   /** With `reachingTestsOnly`: the mutants for which a short wait is enough, since a hang is confirmed elsewhere. */
   isImpatientWith?(mutant: Mutant): boolean;
-  /** Limits the test files that a mutant is tried on. */
-  admits?(mutant: Mutant, file: string): boolean;
+  /** Picks the tests that a mutant is tried on by itself, from those that could kill it. */
+  narrow?(mutant: Mutant, tests: readonly Reach[]): readonly Reach[];
   /** The test to try first, in place of the one that killed the mutant's neighbour. */
   likelyKiller?(mutant: Mutant): Killer | undefined;
 }
@@ -95,6 +95,7 @@ export class MutantTester {
   readonly #controls = new Map<string, boolean>();
   /** The tests whose failure under some mutant did not come again. */
   readonly #unsteady = new Set<string>();
+  #mayPreload = true;
 
   constructor(coverage: Coverage, options: TestingOptions) {
     this.#options = options;
@@ -149,19 +150,20 @@ export class MutantTester {
     };
   }
 
-  async #passes(workspace: Workspace, step: Step, clean: Cleanliness): Promise<boolean> {
-    return (
-      killsIn(await workspace.run({ ...this.#request(step, clean), until: "failure" }), step.plainRun).length === 0
-    );
+  async #passes(workspace: Workspace, step: Step, clean: Cleanliness, start?: Partial<Request>): Promise<boolean> {
+    const result = await workspace.run({ ...this.#request(step, clean), until: "failure", ...start });
+    return killsIn(result, step.plainRun).length === 0;
   }
 
-  /** Whether the tests that ran under a mutant pass without it: one may need another that was left out. */
-  async #control(workspace: Workspace, step: Step, result: TrialResult): Promise<boolean> {
-    if (!step.tests) return true;
+  /** Whether the tests that ran under a mutant pass without it: one may need another that was left out, or mind preloading. */
+  async #control(workspace: Workspace, step: Step, result: TrialResult, preloads = false): Promise<boolean> {
+    if (!step.tests && !preloads) return true;
     const last = result.outcomes.at(-1)?.index ?? Infinity;
-    const tests = step.tests.filter((index) => index <= last);
-    const key = `${step.plainRun.file} ${tests}`;
-    const passes = this.#controls.get(key) ?? (await this.#passes(workspace, { ...step, tests }, Clean.files));
+    const tests = (step.tests ?? [...step.plainRun.outcomes.keys()]).filter((index) => index <= last);
+    const key = `${step.plainRun.file} ${tests} ${preloads}`;
+    const start = { early: preloads, preloads };
+    const passes = this.#controls.get(key) ?? (await this.#passes(workspace, { ...step, tests }, Clean.files, start));
+    if (!passes && !step.tests) this.#mayPreload = false;
     return this.#controls.getOrInsertComputed(key, () => passes);
   }
 
@@ -200,7 +202,8 @@ export class MutantTester {
     // A crash does not meet the goal, and the run of the whole file will show it again with no control needed.
     // A hang is worth knowing of at once, since it shortens the wait for the next.
     if (step.tests && !this.isOver(found) && !hasHang(found)) return undefined;
-    if (clean < Clean.process) return (await this.#control(workspace, step, result)) ? result : undefined;
+    if (clean < Clean.process)
+      return (await this.#control(workspace, step, result, mutated.preloads)) ? result : undefined;
     if (await this.#passes(workspace, step, clean)) return result;
 
     // This mutant, or an earlier one, may have damaged the copy. The control and the mutant each get a new one.
@@ -224,9 +227,7 @@ export class MutantTester {
       soFar,
     } = options;
     const { site, choice } = mutant;
-    const reach = this.#coverage
-      .reach(site)
-      .filter(({ plainRun }) => this.#options.admits?.(mutant, plainRun.file) ?? true);
+    const reach = this.#coverage.reach(site);
     const kills: Kill[] = [];
     let killer: Killer | undefined;
     let decisive: Basis["decisive"];
@@ -248,6 +249,7 @@ export class MutantTester {
         shortensLimitsAfterHang: this.#options.goal === "assertion" || reachingTestsOnly,
         mutant: { site, choice },
         early: isEarly,
+        preloads: isEarly && this.#mayPreload && workspace.canPreload(plainRun.file),
         until: this.#options.goal,
         trace: this.#options.trace,
       };

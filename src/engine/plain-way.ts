@@ -144,7 +144,7 @@ export function resultOf(runs: readonly SuiteRun[], file: string): TrialResult {
   };
 }
 
-/** Revises each outcome of `result` that fails with the same message in `other`. */
+/** Revises each failing outcome of `result`, unless `other` shows that test passing or failing in other words. */
 function whereFailsAlike(
   result: TrialResult,
   other: TrialResult,
@@ -152,8 +152,8 @@ function whereFailsAlike(
 ): TrialResult {
   const others = byKey(other.outcomes);
   const outcomes = [...byKey(result.outcomes)].map(([key, outcome]) => {
-    const { failure } = outcome;
-    return failure && others.get(key)?.failure?.message === failure.message ? revise(outcome, failure) : outcome;
+    const [{ failure }, again] = [outcome, others.get(key)];
+    return failure && (!again || again.failure?.message === failure.message) ? revise(outcome, failure) : outcome;
   });
   return { ...result, outcomes };
 }

@@ -18,7 +18,7 @@ export interface Candidate<Mutant extends Switch> {
 }
 
 export interface Proof<Mutant> {
-  mutant?: Mutant;
+  mutant?: Mutant | undefined;
   /** A failure did not come again. */
   isUnsteady?: boolean;
   /** What a mutant would have done, had it not been stopped. */
@@ -28,7 +28,7 @@ export interface Proof<Mutant> {
 }
 
 /** Most tests fall to their first few mutants; only a longer search is worth starting more workers for. */
-const TRIALS_IN_ONE_WORKSPACE = 60;
+const MS_IN_ONE_WORKSPACE = 2000;
 const MUTANTS_AFTER_A_CRASH = 15;
 
 class Search<Mutant extends Switch> {
@@ -73,16 +73,24 @@ class Prover<Mutant extends Switch> {
   }
 
   /** Tests take turns, and each trial serves all those of its file that have the mutant ahead of them. */
-  async work(workspace: Workspace, maxTrials: number): Promise<void> {
-    for (let count = 0; count < maxTrials; count++) {
+  async work(workspace: Workspace, limitMs: number): Promise<void> {
+    for (const start = performance.now(); performance.now() - start < limitMs;) {
       const open = this.searches.filter(({ next }) => next);
       const { next: mutant, candidate } = open[this.#turn++ % open.length] ?? {};
       if (!mutant || !candidate) return;
-      const group = open.filter((each) => each.candidate.plainRun === candidate.plainRun && each.take(mutant));
+      // One that does not run the mutant itself would bring all the tests before it into the trial.
+      const reaching = this.#reaching(mutant, candidate.plainRun);
+      const fits = ({ plainRun, index }: Candidate<Mutant>): boolean =>
+        plainRun === candidate.plainRun && (reaching.includes(index) || !reaching.includes(candidate.index));
+      const group = open.filter((each) => fits(each.candidate) && each.take(mutant));
       await this.#attempt(workspace, mutant, group, candidate.plainRun.clean);
       const done = this.searches.length - open.length;
       this.#coverage.world.engine.options.onProgress?.("Trying new tests on mutants", done, this.searches.length);
     }
+  }
+
+  #reaching({ site }: Mutant, plainRun: PlainRun): readonly number[] {
+    return this.#coverage.reach(site).find((reach) => reach.plainRun === plainRun)?.tests ?? [];
   }
 
   async #attempt(
@@ -93,7 +101,7 @@ class Prover<Mutant extends Switch> {
   ): Promise<void> {
     const { plainRun } = (group[0] as Search<Mutant>).candidate;
     const { site, choice } = mutant;
-    const reaching = this.#coverage.reach(site).find((reach) => reach.plainRun === plainRun)?.tests ?? [];
+    const reaching = this.#reaching(mutant, plainRun);
     const isWhole =
       this.#needsWholeFile.has(plainRun) || group.some(({ candidate }) => !reaching.includes(candidate.index));
     const watchesRejections =
@@ -105,13 +113,14 @@ class Prover<Mutant extends Switch> {
       isOn: boolean,
       isFirst = false,
     ): Promise<Map<Search<Mutant>, Outcome | undefined>> => {
-      const tests = isWhole ? undefined : searches.map(({ candidate }) => candidate.index);
+      const own = searches.map(({ candidate }) => candidate.index);
+      const tests = isWhole ? [...Array(Math.max(...own) + 1).keys()] : own;
       const switched = isOn && { mutant: { site, choice }, early: this.#coverage.isEarly(site) };
       const result = await workspace.run({
         file: plainRun.file,
         tests,
         clean,
-        tellsHooks: isFirst,
+        tellsOrigins: isFirst,
         // A failure that counts is repeated, with the full limits.
         shortensLimitsAfterHang: isFirst,
         usual: usualFor(plainRun, tests),
@@ -173,7 +182,7 @@ export async function prove<Mutant extends Switch>(
   const { world } = coverage;
   const prover = new Prover(coverage, candidates);
   const isOpen = (): boolean => prover.searches.some(({ next }) => next);
-  if (isOpen()) await world.withWorkspace((workspace) => prover.work(workspace, TRIALS_IN_ONE_WORKSPACE));
+  if (isOpen()) await world.withWorkspace((workspace) => prover.work(workspace, MS_IN_ONE_WORKSPACE));
   if (isOpen())
     await world.each(Array(world.engine.throttle.limit).fill(0), (workspace) => prover.work(workspace, Infinity));
   return prover.searches.map(({ proof }) => proof);

@@ -1,7 +1,8 @@
 // The quick first pass over mutants: each test file is loaded once for many of them. What it cannot settle, it hands on.
 import type { TrialResult } from "../runners/protocol.ts";
+import { chunks } from "../support/collections.ts";
 import { Clean } from "./cleanliness.ts";
-import type { Coverage, PlainRun, Reach } from "./coverage.ts";
+import { type Coverage, type PlainRun, type Reach, usualFor } from "./coverage.ts";
 import { testsToTry } from "./differences.ts";
 import type { Mutant } from "./instrument.ts";
 import { killsIn, mayBeOfBusyMachine, sitesIn } from "./kills.ts";
@@ -13,20 +14,28 @@ import {
   type TestingOptions,
   type Unfinished,
 } from "./mutant-tester.ts";
-import type { Killer } from "./trial-order.ts";
+import type { Settle } from "./survivors.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** One mutant on its way through the files that reach it. */
 interface Progress extends Unfinished {
   readonly mutant: Mutant;
-  /** Those of its batch so far. */
-  readonly killers: Killer[];
   /** Likeliest first. */
-  readonly ahead: Reach[];
+  readonly files: readonly Reach[];
   readonly untried: Reach[];
   readonly sites: Set<number>;
-  killed?: TestedMutant | undefined;
+  killed?: TestedMutant;
+  /** Where the file that killed it stood in its round. Files run side by side, and the kill of the earliest counts. */
+  killedAt: number;
 }
+
+/** The tests of one file that a mutant is to meet. */
+interface Visit extends Reach {
+  readonly progress: Progress;
+}
+
+/** Loading a file takes at least this long. */
+const LOAD_MS = 20;
 
 export class Sweep {
   readonly #coverage: Coverage;
@@ -59,13 +68,14 @@ export class Sweep {
     first: TrialResult,
   ): Promise<TestedMutant | undefined> {
     const { plainRun } = loaded;
-    const { goal } = this.#options;
+    const { goal, reachingTestsOnly } = this.#options;
     const found = killsIn(first, plainRun).find((kill) => meetsGoal(goal, [kill]));
     // One repeat is too few for a test that has failed by chance before.
     if (found?.index === undefined || this.#tester.isUnsteady(found.test)) return undefined;
     const { index, failure } = found;
     if (!(await loaded.control(index))) return undefined;
-    const repeats = failure.cause === "hang" && !mayBeOfBusyMachine(found, plainRun) ? 0 : 1;
+    const isBelieved = failure.cause === "hang" ? !mayBeOfBusyMachine(found, plainRun) : reachingTestsOnly;
+    const repeats = isBelieved ? 0 : 1;
     const runAgain = (): Promise<TrialResult> => loaded.runWith(mutant, [index], this.#options);
     const last = (await this.#tester.repeat([found], plainRun, repeats, runAgain)) ?? first;
     const kills = killsIn(last, plainRun).map(({ test, failure }) => ({ test, failure }));
@@ -78,62 +88,92 @@ export class Sweep {
     };
   }
 
-  /** Runs the mutant's tests in one file, the likeliest killer first. Gives those that it did not pass. */
-  async #try(loaded: LoadedFile, progress: Progress, tests: readonly number[]): Promise<number[]> {
-    const { plainRun } = loaded;
-    const { mutant, killers } = progress;
-    const untried = new Set(tests);
+  /** The likeliest killer first, and then the others. */
+  #selectionsFor({ plainRun, tests, progress }: Visit, hints: readonly number[]): number[][] {
     const usable = tests.filter((index) => !this.#rerunsOf(plainRun).inexact.has(index));
-    const guess = [...killers, this.#options.likelyKiller?.(mutant)].findLast(
-      (killer) => killer?.plainRun === plainRun && usable.includes(killer.index),
+    const likely = this.#options.likelyKiller?.(progress.mutant);
+    const guess = [...hints, ...(likely?.plainRun === plainRun ? [likely.index] : [])].findLast((index) =>
+      usable.includes(index),
     );
-    const others = usable.filter((index) => index !== guess?.index);
-    for (const selection of [guess ? [guess.index] : [], others].filter(({ length }) => length > 0)) {
+    const others = usable.filter((index) => index !== guess);
+    // Where a pass does not count, those that pass will run again after a load of their own.
+    const loadMs = Math.max(plainRun.shared.ms, LOAD_MS);
+    const areTooSlow = this.#options.reachingTestsOnly && usualFor(plainRun, others).totalMs > 2 * loadMs;
+    return [guess === undefined ? [] : [guess], areTooSlow ? [] : others].filter(({ length }) => length > 0);
+  }
+
+  /** Gives the kill, if there is one. Otherwise it notes the tests that the mutant has yet to pass. */
+  async #visit(loaded: LoadedFile, visit: Visit, selections: readonly number[][]): Promise<TestedMutant | undefined> {
+    const { progress, plainRun } = visit;
+    const { mutant } = progress;
+    const untried = new Set(visit.tests);
+    for (const selection of selections) {
       const result = await loaded.runWith(mutant, selection, this.#options);
       for (const site of sitesIn(result)) progress.sites.add(site);
       if (result.stoppedFrom) break;
       // What earlier trials left in a module can hide a mutant, so a pass counts only where survivors are confirmed.
-      for (const { index, status, hits } of result.outsideFailure || this.#options.reachingTestsOnly
-        ? []
-        : result.outcomes)
-        if (status === "pass" && hits.includes(mutant.site)) untried.delete(index);
-      progress.killed = await this.#confirm(loaded, progress, result);
-      if (progress.killed?.killer) killers.push(progress.killed.killer);
-      if (progress.killed) break;
+      if (!result.outsideFailure && !this.#options.reachingTestsOnly)
+        for (const { index, status, hits } of result.outcomes)
+          if (status === "pass" && hits.includes(mutant.site)) untried.delete(index);
+      const killed = await this.#confirm(loaded, progress, result);
+      if (killed) return killed;
     }
-    return [...untried];
+    if (untried.size > 0) progress.untried.push({ plainRun, tests: [...untried] });
+    return undefined;
   }
 
-  #start(mutant: Mutant, killers: Killer[]): Progress {
-    const tests = testsToTry(this.#coverage, mutant);
-    // With no test to try, the recording has to vouch that its site runs.
-    const sites = new Set(tests.length === 0 && mutant.watchSite !== undefined ? [mutant.site] : []);
-    const ahead = tests.filter(({ plainRun }) => this.#options.admits?.(mutant, plainRun.file) ?? true);
-    return { mutant, killers, ahead, untried: [], sites };
-  }
-
-  /** Each mutant meets its files in its own order, and the file that most of them are waiting for is loaded next. */
-  async run(
-    workspace: Workspace,
-    batches: readonly (readonly Mutant[])[],
-  ): Promise<Map<Mutant, TestedMutant | Unfinished>> {
-    const all = batches.flatMap((batch) => {
-      const killers: Killer[] = [];
-      return batch.map((mutant) => this.#start(mutant, killers));
-    });
-    for (;;) {
-      const open = all.filter(({ ahead, killed }) => ahead.length > 0 && !killed);
-      const queues = Map.groupBy(open, ({ ahead }) => (ahead[0] as Reach).plainRun);
-      const [next] = [...queues].sort(([, a], [, b]) => b.length - a.length);
-      if (!next) return new Map(all.map((each) => [each.mutant, each.killed ?? each]));
-      const [plainRun, waiting] = next;
+  /**
+   * Makes the visits of each group in order, and tries the killer of one first on the next. A file is loaded once by one
+   * workspace, and by others only when they have nothing else left to do.
+   */
+  async #round(groups: readonly Visit[][], onKill?: (progress: Progress) => void): Promise<void> {
+    const { world } = this.#coverage;
+    const queues = [...Map.groupBy(groups, ([first]) => first?.plainRun as PlainRun)]
+      .sort(([, a], [, b]) => b.length - a.length)
+      .map(([plainRun, own], position) => ({ plainRun, position, size: own.length, queue: own.values() }));
+    const helping = queues.flatMap((each) =>
+      Array<typeof each>(Math.min(each.size, world.engine.throttle.limit) - 1).fill(each),
+    );
+    await world.each([...queues, ...helping], async (workspace, { plainRun, position, queue }) => {
       const loaded = new LoadedFile(workspace, plainRun, this.#rerunsOf(plainRun));
-      for (const progress of waiting) {
-        const { tests } = progress.ahead.shift() as Reach;
-        const isServed = this.#serves(workspace, plainRun, progress.mutant);
-        const untried = isServed ? await this.#try(loaded, progress, tests) : tests;
-        if (untried.length > 0) progress.untried.push({ plainRun, tests: untried });
+      for (const group of queue) {
+        const hints: number[] = [];
+        for (const visit of group) {
+          const { progress } = visit;
+          if (progress.killedAt <= position) continue;
+          const isServed = this.#serves(workspace, plainRun, progress.mutant);
+          const killed = await this.#visit(loaded, visit, isServed ? this.#selectionsFor(visit, hints) : []);
+          if (!killed?.killer || progress.killedAt <= position) continue;
+          hints.push(killed.killer.index);
+          Object.assign(progress, { killed, killedAt: position });
+          onKill?.(progress);
+        }
       }
-    }
+    });
+  }
+
+  #start(mutant: Mutant): Progress {
+    const all = testsToTry(this.#coverage, mutant);
+    const files = this.#options.narrow?.(mutant, all) ?? all;
+    // With no test to try, the recording has to vouch that its site runs.
+    const sites = new Set(files.length === 0 ? [mutant.site] : []);
+    return { mutant, files, untried: [], sites, killedAt: Infinity };
+  }
+
+  /** Each mutant meets its likeliest file, and then those that are left meet all their others. Gives those not killed. */
+  async run(batches: readonly (readonly Mutant[])[], settle: Settle): Promise<Map<Mutant, Unfinished>> {
+    const all = batches.map((batch) => batch.map((mutant) => this.#start(mutant)));
+    const visitsOf = (progress: Progress): Visit[] => progress.files.map((reach) => ({ ...reach, progress }));
+    const report = ({ mutant, killed }: Progress): void => killed && settle(mutant, killed);
+    const firsts = all.map((batch) => batch.flatMap((progress) => visitsOf(progress).slice(0, 1)));
+    await this.#round(
+      firsts.flatMap((visits) => [...Map.groupBy(visits, ({ plainRun }) => plainRun).values()]),
+      report,
+    );
+    // Which neighbours get as far as a later file depends on timing, so they give no hints.
+    const left = all.flat().filter(({ killed }) => !killed);
+    await this.#round(left.flatMap((progress) => chunks(visitsOf(progress).slice(1), 1)));
+    left.forEach(report);
+    return new Map(left.filter(({ killed }) => !killed).map((progress) => [progress.mutant, progress]));
   }
 }

@@ -22,7 +22,6 @@ export type Report = (mutant: Mutant, mutantResult: MutantResult, basis?: Basis)
 export type Batches = readonly (readonly Mutant[])[];
 
 const BATCH_SIZE = 8;
-const MOST_BATCHES_A_STRETCH = 40;
 const BATCHES_A_WAVE = { first: 4, most: 500 };
 
 /** Survivors get their verdicts at the end of a wave. Where time may run out, the first waves are short. */
@@ -46,11 +45,6 @@ export function batchesOf(mutants: readonly Mutant[], goal: Goal): Mutant[][] {
 
 export function filterBatches(batches: Batches, isKept: (mutant: Mutant) => boolean): Batches {
   return batches.map((batch) => batch.filter(isKept)).filter(({ length }) => length > 0);
-}
-
-/** Long stretches share their loads, and several for each worker let the workers end together. */
-function stretchesOf<Batch>(batches: readonly Batch[], workers: number): Batch[][] {
-  return chunks(batches, Math.min(Math.ceil(batches.length / workers / 4), MOST_BATCHES_A_STRETCH));
 }
 
 async function runBatch(
@@ -121,12 +115,7 @@ export async function testMutants(
       if (tested.mutantResult.reachedBy.length > 0 && !options.reachingTestsOnly) survivors.set(mutant, tested);
       else settle(mutant, tested);
     };
-    const unfinished = new Map<Mutant, Unfinished>();
-    await coverage.world.each(stretchesOf(wave, engine.throttle.limit), async (workspace, stretch) => {
-      for (const [mutant, result] of await sweep.run(workspace, stretch))
-        if ("untried" in result) unfinished.set(mutant, result);
-        else settle(mutant, result);
-    });
+    const unfinished = await sweep.run(wave, settle);
     const rest = filterBatches(wave, (mutant) => unfinished.has(mutant));
     await coverage.world.each(rest, (workspace, batch) => runBatch(tester, workspace, batch, unfinished, sort));
     await confirmSurvivors(coverage, tester, survivors, settle);

@@ -3,7 +3,8 @@ import type { TextFile } from "../languages/language.ts";
 import type { Suite } from "../project/suite.ts";
 import { byKey } from "../runners/identity.ts";
 import type { SwitchFile } from "../runners/inside/probe.ts";
-import type { Failure, Outcome, Trial, TrialResult } from "../runners/protocol.ts";
+import type { Failure, Observation, Outcome, Trial, TrialResult } from "../runners/protocol.ts";
+import type { Runner } from "../runners/runner.ts";
 import { Signal, TRAP_CHOICE } from "../support/signals.ts";
 import { Clean, type Cleanliness } from "./cleanliness.ts";
 import type { Copy, WorldContent } from "./copy.ts";
@@ -31,7 +32,7 @@ export interface Request extends Omit<Trial, "limits" | "limitsAfterHang" | "str
   /** Default: `Clean.asIs`. */
   readonly clean?: Cleanliness | undefined;
   /** Find out which failures came out of hooks or a `throw` of the source, even if that takes more runs. A recording tells hooks. */
-  readonly tellsHooks?: boolean | undefined;
+  readonly tellsOrigins?: boolean | undefined;
   /** The mutant is known to hang some test. */
   readonly hasHung?: boolean | undefined;
   /** After one test has hung, the others get shorter limits. */
@@ -87,10 +88,19 @@ export class Workspace {
     return this.takesPlainWay(file) || this.#content.project.suitesOf(file).every(isUnused);
   }
 
-  canKeepLoaded(file: string): boolean {
+  /** The file's runner, if just one living worker runs it. */
+  #livingRunnerOf(file: string): Runner | undefined {
     const [slot, ...others] = this.#sharedState.listings.slotsOf(file);
     const isLiving = slot !== undefined && !this.takesPlainWay(file) && !this.#engine.isIsolated(slot.suite);
-    return isLiving && others.length === 0 && Boolean(slot.suite.runner.keepsLoaded);
+    return isLiving && others.length === 0 ? slot.suite.runner : undefined;
+  }
+
+  canKeepLoaded(file: string): boolean {
+    return Boolean(this.#livingRunnerOf(file)?.keepsLoaded);
+  }
+
+  canPreload(file: string): boolean {
+    return Boolean(this.#livingRunnerOf(file)?.forks);
   }
 
   takesPlainWay(file: string): boolean {
@@ -200,8 +210,9 @@ export class Workspace {
       if (!("observations" in run)) return new Map(files.map((file) => [file, run]));
       if (!usual && run.ending.cause === "hang") throw tooSlow(own.join(", "), run.ending);
       // `node:test` may file a test under the helper that defines it. Only a run of one file tells whose it is.
-      const listed = new Set(this.#sharedState.listings.of(suite)?.files);
-      if (own.length > 1 && run.observations.some(({ file, name }) => name !== undefined && !listed.has(file))) {
+      const { listings } = this.#sharedState;
+      const isOfHelper = ({ file, name }: Observation): boolean => name !== undefined && !listings.has(suite, file);
+      if (own.length > 1 && run.observations.some(isOfHelper)) {
         const results = new Map<string, TrialResult>();
         for (const file of files) results.set(file, (await this.runPlainly([file], request)).get(file) as TrialResult);
         return results;
@@ -222,11 +233,11 @@ export class Workspace {
     if (record) cleaner.noteNew();
     const mayBeOfHook = ({ failure, hits }: Outcome): boolean =>
       failure !== undefined && failure.isInHook === undefined && failure.cause !== "hang" && hits.includes(Signal.body);
-    if ((record || request.tellsHooks) && result.outcomes.some(mayBeOfHook))
+    if ((record || request.tellsOrigins) && result.outcomes.some(mayBeOfHook))
       result = withHookFailures(result, await run({ emptiesTests: true }));
     const mayBeThrow = ({ failure, hits }: Outcome): boolean =>
       failure?.cause === "error" && hits.includes(Signal.thrown);
-    if (mutant && request.tellsHooks && result.outcomes.length > 1 && result.outcomes.some(mayBeThrow)) {
+    if (mutant && request.tellsOrigins && result.outcomes.length > 1 && result.outcomes.some(mayBeThrow)) {
       const others = [{ site: Signal.thrown, choice: TRAP_CHOICE }];
       result = withOwnThrows(result, await run({ mutant: { ...mutant, others } }));
     }
@@ -283,7 +294,7 @@ export class Workspace {
     const result = await this.inCopy(
       () => settle(request, (...args) => this.#attempt(suite, ...args), this.#engine.runTimeoutMs),
       (settled) => failuresOf(settled).map(({ message }) => message),
-      { mutant: request.mutant, isUnusual: request.loading !== undefined },
+      { mutant: request.mutant, isUnusual: request.loading !== undefined || request.preloads },
     );
     return result.needsRealTime ? this.#runAt(suite, { ...request, fastForwardTimers: false }) : result;
   }

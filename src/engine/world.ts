@@ -25,6 +25,11 @@ export class World {
     return this.engine.plainFiles.has(file) || this.listings.needsPlainWay(file);
   }
 
+  /** Whether the file's tests have positions that hold in any world, before it has run there whole. */
+  canSelectIn(file: string): boolean {
+    return !this.takesPlainWay(file) && !this.listings.variantsOf(file);
+  }
+
   /** Lends a workspace that is doing nothing, or a new one. */
   async withWorkspace<T>(work: (workspace: Workspace) => Promise<T>): Promise<T> {
     const workspace = this.#idle.pop() ?? new Workspace(this.engine, this.content, this.#sharedState);

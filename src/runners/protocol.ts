@@ -60,6 +60,8 @@ export interface Trial {
   readonly fresh?: boolean | undefined;
   /** The mutant must be on from the moment that the runner starts. */
   readonly early?: boolean | undefined;
+  /** With `early`: the dependencies may be loaded ahead of the project, and so out of their usual order. */
+  readonly preloads?: boolean | undefined;
   /** `kept` leaves the file loaded afterwards. `reused` does too, and runs the tests that the last trial left loaded. */
   readonly loading?: "kept" | "reused" | undefined;
   /** Load all the suite's test files first. See `Runner.loadsFilesFirst`. */

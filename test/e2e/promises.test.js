@@ -184,10 +184,11 @@ describe("tests that misbehave", () => {
   });
 
   it("a mutant that is only slower survives", () => {
+    // It takes thousands of times the usual steps, and stays below the limit at which only the machine's speed counts.
     const source =
       "export function fib(n, memo = []) {\n  if (n < 2) return n;\n  if (memo[n]) return memo[n];\n  return (memo[n] = fib(n - 1, memo) + fib(n - 2, memo));\n}\n";
     const repo = repoWith("node-test", {
-      base: { "src/math.js": source, "test/a.test.js": s.file(use("fib"), s.it("counts", s.eq("fib(27)", "196418"))) },
+      base: { "src/math.js": source, "test/a.test.js": s.file(use("fib"), s.it("counts", s.eq("fib(24)", "46368"))) },
     });
     expect(mutantVerdicts(repo.json(["mutate"]))).toContain("src/math.js:3 false survived");
   });

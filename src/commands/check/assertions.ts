@@ -1,5 +1,7 @@
 // Gives a test's assertions other values to check, and sees whether the test objects.
+import { Coverage } from "../../engine/coverage.ts";
 import { type Proof, prove } from "../../engine/prove.ts";
+import type { TestId } from "../../runners/identity.ts";
 import type { Outcome, Switch } from "../../runners/protocol.ts";
 import { StandIn } from "../../support/signals.ts";
 import type { Strength, TestFailure } from "../../verdicts/check/evidence.ts";
@@ -31,9 +33,22 @@ async function objections(
   return new Map(tests.map((test, i) => [test, proofs[i] as Proof<Switch>]));
 }
 
+/** The world with these tests recorded in it. The others of their files, which `change` has run, are left out. */
+async function coveringJust(open: OpenWorld, ids: readonly TestId[], change: OpenWorld): Promise<OpenWorld> {
+  const coverage = new Coverage(open.coverage.world);
+  const tests = ids.flatMap((id) => testIn(change, id) ?? []);
+  for (const [plainRun, own] of Map.groupBy(tests, (test) => test.plainRun))
+    if (change.coverage.world.canSelectIn(plainRun.file) && plainRun.uninstrumentedOnly.length === 0)
+      await coverage.coverSome(
+        plainRun,
+        own.map(({ outcome }) => outcome.index),
+      );
+  return covering({ ...open, coverage }, ids);
+}
+
 export const answerAsserts: Answerer<"asserts"> = async (questions, { worlds }) => {
   const ids = questions.map(({ test }) => test);
-  const world = await covering(await worlds.withAssertionSites(), ids);
+  const world = await coveringJust(await worlds.withAssertionSites(), ids, await worlds.get("change"));
   const passing = ids
     .flatMap((id) => testIn(world, id) ?? [])
     .filter(({ outcome, plainRun }) => outcome.status === "pass" && !plainRun.loadFailure);

@@ -1,4 +1,5 @@
 // Looks for mutants that an old test killed, and that no test of the change kills.
+import { filterReach, type Reach } from "../../engine/coverage.ts";
 import type { Mutant } from "../../engine/instrument.ts";
 import { prove } from "../../engine/prove.ts";
 import type { Killer } from "../../engine/trial-order.ts";
@@ -32,7 +33,7 @@ interface OldKill {
 async function oldKills(
   { coverage }: OpenWorld,
   lost: readonly Compared[],
-  atStake: ReadonlyMap<Mutant, ReadonlySet<string>>,
+  atStake: ReadonlyMap<Mutant, ReadonlySet<Outcome>>,
 ): Promise<Map<string, OldKill>> {
   const outcomes = new Set(lost.map(({ old }) => old.outcome));
   const results = await resultsOf(
@@ -41,7 +42,8 @@ async function oldKills(
     {
       reachingTestsOnly: true,
       isImpatientWith: () => true,
-      admits: (mutant, file) => Boolean(atStake.get(mutant)?.has(file)),
+      narrow: (mutant, tests) =>
+        filterReach(tests, ({ outcomes }, index) => Boolean(atStake.get(mutant)?.has(outcomes[index] as Outcome))),
     },
   );
   const kills = new Map<string, OldKill>();
@@ -71,13 +73,15 @@ async function missedByChange(
     const { successor } = killOf(mutant).by;
     return successor && { plainRun: successor.plainRun, index: successor.outcome.index };
   };
-  const isSameFile = (mutant: Mutant, file: string): boolean => {
-    const { old, successor } = killOf(mutant).by;
-    return file === (successor ?? old).plainRun.file;
-  };
+  const inFiles =
+    (isSame: boolean) =>
+    (mutant: Mutant, tests: readonly Reach[]): Reach[] => {
+      const { old, successor } = killOf(mutant).by;
+      return tests.filter(({ plainRun }) => (plainRun.file === (successor ?? old).plainRun.file) === isSame);
+    };
   let left = instrumenter.mutants.filter(({ id }) => kills.has(id));
-  left = await survivorsOf(coverage, left, { ...quickly, likelyKiller, admits: isSameFile });
-  left = await survivorsOf(coverage, left, { ...quickly, admits: (mutant, file) => !isSameFile(mutant, file) });
+  left = await survivorsOf(coverage, left, { ...quickly, likelyKiller, narrow: inFiles(true) });
+  left = await survivorsOf(coverage, left, { ...quickly, narrow: inFiles(false) });
   if (left.length === 0) return [];
   before.coverage.world.stopWorkers();
   await coverAllReaching(context, coverage, left);
@@ -129,7 +133,7 @@ async function faultsOf(
   const inChange = new Map(after.instrumenter.mutants.filter(isComparable).map((mutant) => [mutant.id, mutant]));
   const comparable = before.instrumenter.mutants.filter(({ id }) => inChange.has(id));
   const atStake = mutantsAtStake(lost, new Selection(before, comparable), new Selection(after, [...inChange.values()]));
-  const faultsAmong = async (part: readonly [Mutant, Set<string>][]): Promise<[Asked, Fault][]> => {
+  const faultsAmong = async (part: readonly [Mutant, Set<Outcome>][]): Promise<[Asked, Fault][]> => {
     const missed = await missedByChange(await oldKills(before, lost, new Map(part)), before, context);
     return (await confirmed(missed, before)).flatMap(([question, id]): [Asked, Fault][] => {
       const mutant = inChange.get(id);

@@ -131,7 +131,7 @@ export const answerRefutes: Answerer<"refutes"> = async (questions, { worlds }) 
     const mutant = world.instrumenter.mutants.find((each) => each.id === id);
     const plainRun = change.coverage.plainRuns.get(file);
     if (!plainRun) return;
-    const request = { file, clean: Clean.plainWay, tellsHooks: true, usual: atLeastAssumed(plainRun) };
+    const request = { file, clean: Clean.plainWay, tellsOrigins: true, usual: atLeastAssumed(plainRun) };
     const runWith = (on?: Switch): Promise<TrialResult> =>
       world.coverage.world.withWorkspace((workspace) => workspace.run({ ...request, mutant: on }));
     const { outcomes } = await runWith(mutant && { site: mutant.site, choice: mutant.choice });

@@ -10,7 +10,7 @@ import { coverAllReaching, survivorsOf } from "./survivors.ts";
 import type { OpenWorld } from "./worlds.ts";
 
 /** A test through a whole application reaches thousands. What it alone guards lies in the code that few others run. */
-const MAX_MUTANTS_A_TEST = 80;
+const MUTANTS_A_TEST = { first: 8, most: 80 };
 
 /** Gives the proofs in the order of the tests. Every test counts as older but the `newTests`. */
 export async function proveUnguarded(
@@ -31,7 +31,7 @@ export async function proveUnguarded(
     ]);
     return byOlder.mostParticular(
       candidate.mutants.filter((mutant) => near.has(mutant)),
-      MAX_MUTANTS_A_TEST,
+      MUTANTS_A_TEST.most,
     );
   });
   const proofs: Proof<Mutant>[] = tests.map(() => ({ useless: [] }));
@@ -42,22 +42,28 @@ export async function proveUnguarded(
     for (const mutant of mutants) if (!missed.has(mutant)) killed.add(mutant);
   };
   // The older tests in files that have run already kill most, so the others run only when a witness is in sight.
-  let hasAllFiles = false;
-  await sift([...new Set(pools.flat())]);
-  for (let open = [...tests.keys()]; open.length > 0;) {
-    const left = (i: number): Mutant[] =>
-      (pools[i] ?? []).filter((mutant) => !killed.has(mutant) && !tried[i]?.has(mutant));
-    const found = await prove(
-      world.coverage,
-      open.map((i) => ({ ...(tests[i]?.candidate as Candidate<Mutant>), mutants: left(i) })),
+  const searchAmong = async (from: number, to: number): Promise<void> => {
+    const unproven = [...tests.keys()].filter((i) => !proofs[i]?.mutant);
+    await sift(
+      [...new Set(unproven.flatMap((i) => pools[i]?.slice(from, to) ?? []))].filter((mutant) => !killed.has(mutant)),
     );
-    for (const [n, i] of open.entries()) proofs[i] = found[n] as Proof<Mutant>;
-    for (const i of open) for (const mutant of proofs[i]?.useless ?? []) tried[i]?.add(mutant);
-    const witnesses = [...new Set(found.flatMap(({ mutant }) => mutant ?? []))];
-    if (witnesses.length > 0 && !hasAllFiles) await coverAllReaching(context, world.coverage, open.flatMap(left));
-    hasAllFiles = true;
-    await sift(witnesses);
-    open = open.filter((i) => killed.has(proofs[i]?.mutant as Mutant));
-  }
+    for (let open = unproven; open.length > 0;) {
+      const left = (i: number): Mutant[] =>
+        (pools[i] ?? []).slice(from, to).filter((mutant) => !killed.has(mutant) && !tried[i]?.has(mutant));
+      const found = await prove(
+        world.coverage,
+        open.map((i) => ({ ...(tests[i]?.candidate as Candidate<Mutant>), mutants: left(i) })),
+      );
+      for (const [n, i] of open.entries())
+        proofs[i] = { ...proofs[i], mutant: undefined, ...(found[n] as Proof<Mutant>) };
+      for (const i of open) for (const mutant of proofs[i]?.useless ?? []) tried[i]?.add(mutant);
+      const witnesses = [...new Set(found.flatMap(({ mutant }) => mutant ?? []))];
+      if (witnesses.length > 0) await coverAllReaching(context, world.coverage, witnesses);
+      await sift(witnesses);
+      open = open.filter((i) => killed.has(proofs[i]?.mutant as Mutant));
+    }
+  };
+  await searchAmong(0, MUTANTS_A_TEST.first);
+  await searchAmong(MUTANTS_A_TEST.first, MUTANTS_A_TEST.most);
   return proofs;
 }

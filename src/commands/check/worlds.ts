@@ -87,10 +87,8 @@ export class Worlds {
   }
 
   #instrument(project: Project, paths: readonly string[]): Promise<Instrumenter> {
-    return new Instrumenter(project, { branching: this.#comparison.codePaths, parsed: this.#parsed }).addSources(
-      paths,
-      () => true,
-    );
+    const options = { branching: this.#comparison.codePaths, parsed: this.#parsed, hasWatches: this.#needsAllMutants };
+    return new Instrumenter(project, options).addSources(paths, () => true);
   }
 
   async #change(paths: readonly string[]): Promise<OpenWorld> {

@@ -1,8 +1,9 @@
 import type { EventEmitter } from "node:events";
-import { createRequire } from "node:module";
+import Module, { createRequire } from "node:module";
 import { join, sep } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { once } from "../../support/collections.ts";
 import type { Trial } from "../protocol.ts";
 import { type Channel, settings } from "./channel.ts";
 import { Children } from "./children.ts";
@@ -50,6 +51,7 @@ export class TrialLoop {
   readonly #preloaded = new Set(Object.keys(require.cache));
   readonly #leftovers = new WeakMap<Harness, Leftovers>();
   readonly #timers = new Timers();
+  readonly #keepCompiledCode = once(() => Module.flushCompileCache?.());
   #trial: RunningTrial | undefined;
   /** The file that the last trial has left loaded. */
   #kept: { readonly harness: Harness; readonly file: string } | undefined;
@@ -142,6 +144,8 @@ export class TrialLoop {
     this.#kept = isKept ? { harness, file: request.file } : undefined;
     if (!isKept && !settings.isolate) this.#clear(harness);
 
+    // Node would write it on exit, but a worker is ended from outside. Only the testing of mutants takes many workers.
+    if (request.mutant) this.#keepCompiledCode();
     // Asking takes as long as a small trial does.
     if (now() - this.#lastMemoryCheck.at > MEMORY_CHECK_MS)
       this.#lastMemoryCheck = { at: now(), bytes: process.memoryUsage.rss() };

@@ -3,7 +3,7 @@ import { markAsOfHook, marking } from "../inside/failure.ts";
 import type { RunningTrial } from "../inside/running-trial.ts";
 import type { Harness } from "../inside/trial-loop.ts";
 import { prepareRerun } from "./rerun.ts";
-import { loadedBy, type Runtime, resetterOf } from "./runtime.ts";
+import { forgetInternals, loadedBy, type Runtime, resetterOf } from "./runtime.ts";
 import { keepTransforms } from "./transforms.ts";
 
 export type GlobalConfig = Readonly<Record<string, unknown>>;
@@ -147,6 +147,7 @@ export function createHarness(opened: {
   const resetRuntime = resetterOf(runtime);
   const ownHandler = environment.handleTestEvent?.bind(environment);
 
+  let lastPath: string | undefined;
   let rerun: ReturnType<typeof prepareRerun> | undefined;
   let listener: ReturnType<typeof listenerFor> | undefined;
   environment.handleTestEvent = (event, state) => {
@@ -165,6 +166,8 @@ export function createHarness(opened: {
     ownTimer: "tracked",
     reloadsDependencies: true,
     async run(trial) {
+      if (lastPath && lastPath !== trial.path) forgetInternals(runtime);
+      lastPath = trial.path;
       rerun = undefined;
       follow(trial);
       for (const path of original.setupFiles) {

@@ -71,6 +71,11 @@ export function circusRunOf(runtime: Runtime): ((options: object) => Promise<unk
   return (module as NodeJS.Module | undefined)?.exports.runAndTransformResultsToJestFormat;
 }
 
+/** Jest's own modules keep what a test file adds to them, such as snapshot serializers. */
+export function forgetInternals(runtime: Runtime): void {
+  internalsOf(runtime)?.clear();
+}
+
 /** A function that makes the runtime as it is now: no module loaded, and none mocked. Nothing, if its internals are not known. */
 export function resetterOf(runtime: Runtime): (() => void) | undefined {
   const internals = internalsOf(runtime);

@@ -15,12 +15,12 @@ export interface Transformer {
 export function keepTransforms(transformer: Transformer, projectId: string | undefined): void {
   const transform = transformer.transform.bind(transformer);
   const folder = join(settings.home, TRANSFORMS_FOLDER);
-  mkdirSync(folder, { recursive: true });
   transformer.transform = (filename, options, source) => {
     if (source === undefined || !isProjectFile(filename)) return transform(filename, options, source);
     const path = join(folder, digest(projectId, filename, options, source));
     if (existsSync(path)) return JSON.parse(readFileSync(path, "utf8"));
     const result = transform(filename, options, source);
+    mkdirSync(folder, { recursive: true });
     // A worker may be ended at any moment.
     writeFileSync(`${path}.part`, JSON.stringify(result));
     renameSync(`${path}.part`, path);

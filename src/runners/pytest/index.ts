@@ -79,6 +79,7 @@ export const pytest: Runner = {
   name: "pytest",
   language: "python",
   forks: true,
+  keepsLoaded: true,
   loadsFilesFirst: true,
   modules: ["pytest"],
   settingsFiles: /^(\.?pytest\.(ini|toml)|tox\.ini|conftest\.py)$/,

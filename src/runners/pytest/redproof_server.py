@@ -13,15 +13,19 @@ import traceback
 from collections.abc import Generator
 from pathlib import Path
 from time import time_ns
-from typing import Any, Callable
+from typing import Any, Callable, Optional
 
 import pytest
 from redproof_outcomes import failure_of, note_failure, set_up_for_trials
+from redproof_preload import note_dependencies
 from redproof_probe import Probe
-from redproof_trial import OUT_OF_FUEL, Children, Json, RunningTrial, empty_result
+from redproof_trial import OUT_OF_FUEL, Children, Json, RunningTrial, empty_result, tear_down
 
 CAN_FORK = sys.platform == "linux"
+# Ends the fork that a trial has left with its fixtures set up, if there is one.
+RELEASE: Json = {"loading": "over"}
 Wrapper = Generator[None, Any, None]
+NextTrial = Callable[[list[str]], Optional[Json]]
 
 
 class Seed:
@@ -88,7 +92,7 @@ class Server:
         settings: Json,
         probe: Probe,
         send: Callable[[Json], None],
-        next_trial: Callable[[list[str]], Json | None],
+        next_trial: NextTrial,
     ) -> None:
         self.settings = settings
         self.probe = probe
@@ -98,6 +102,7 @@ class Server:
         self.collectors: dict[str, list[pytest.File]] = {}
         self.collected: dict[str, tuple[list[pytest.Item], Json | None]] = {}
         self.is_listing = True
+        self.noted_modules = 0
         self.errors: list[Json] = []
         self.running: RunningTrial | None = None
 
@@ -151,7 +156,8 @@ class Server:
         self.is_listing = False
         self.silence(session.config)
         while trial := self.next_trial(list(self.collectors)):
-            self.serve(session, trial)
+            if trial != RELEASE:
+                self.serve(session, trial)
         self.finish(session)
         os._exit(0)
 
@@ -193,28 +199,41 @@ class Server:
         for sibling in self.collectors if trial.get("loadsSiblings") else []:
             self.collect(session, sibling)
         items, load_failure = self.collect(session, trial["file"])
+        if len(sys.modules) != self.noted_modules and not trial.get("early"):
+            self.noted_modules = len(sys.modules)
+            note_dependencies(self.settings["root"], self.settings["home"])
         startup = sorted(probe.take_hits() | self.children.take_hits())
         is_threaded = has_threads()
         extras = {"isolatedBecause": "the project starts threads when it is imported"} if is_threaded else {}
 
         def run() -> None:
             probe.is_loading = False
-            self.children.announce(trial)
             if CAN_FORK:
                 os.register_at_fork(after_in_child=self.start_logging)
-            self.running = RunningTrial(trial, probe, self.children, self.send)
-            result = self.running.run(session, items)
-            self.children.announce({})
-            escaped = self.escaped() if trial.get("record") else {}
-            self.send({"type": "done", "result": {**result, "startup": startup, **extras, **escaped}})
+            self.run_trial(session, items, trial, {"startup": startup, **extras})
+
+        def run_and_stay() -> None:
+            run()
+            while (following := self.next_trial([])) and following != RELEASE:
+                self.run_trial(session, items, following, {})
+            tear_down(session)
 
         if load_failure:
             self.send({"type": "done", "result": empty_result(startup=startup, loadFailure=load_failure)})
         elif is_threaded or trial.get("fresh") or not CAN_FORK:
+            trial.pop("loading", None)
             run()
         else:
-            self.run_forked(run)
+            self.run_forked(run_and_stay if trial.get("loading") else run)
             self.discard_temporary_files(session.config)
+
+    def run_trial(self, session: pytest.Session, items: list[pytest.Item], trial: Json, extras: Json) -> None:
+        self.children.announce(trial)
+        self.running = RunningTrial(trial, self.probe, self.children, self.send)
+        result = self.running.run(session, items)
+        self.children.announce({})
+        escaped = self.escaped() if trial.get("record") else {}
+        self.send({"type": "done", "result": {**result, **extras, **escaped}})
 
     def discard_temporary_files(self, config: Any) -> None:
         """The next fork would delete them one by one, and containment would look at each. The engine need not."""

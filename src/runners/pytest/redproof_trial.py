@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 from time import perf_counter, process_time
@@ -47,6 +48,13 @@ def empty_result(**fields: Any) -> Json:
     return {"outcomes": [], "shared": {"hits": [], "fuel": 0, "ms": 0}, "startup": [], "cpuMs": 0, **fields}
 
 
+def tear_down(session: pytest.Session, following: pytest.Item | None = None) -> None:
+    """Ends the fixtures that outlive a test, but those that `following` shares. They may hold files or servers."""
+    # No trial's outcome rests on it.
+    with contextlib.suppress(BaseException):
+        session._setupstate.teardown_exact(following)
+
+
 class RunningTrial:
     def __init__(self, trial: Json, probe: Probe, children: Children, send: Callable[[Json], None]) -> None:
         self.trial = trial
@@ -69,19 +77,27 @@ class RunningTrial:
         started = process_time()
         indices = [i for i in sorted(trial.get("tests", range(len(items)))) if i < len(items)]
         session.items = [items[i] for i in indices]
+        is_kept = "loading" in trial and bool(indices)
+        if is_kept:
+            self.probe.arm(None, None)
+            tear_down(session, session.items[0])
         self.probe.arm(trial.get("mutant"), trial.get("limits"))
         self.send({"type": "loaded", "names": [name_of(item) for item in items], "shared": empty_result()["shared"]})
 
         outcomes = []
-        for index, following in zip(indices, [*session.items[1:], None]):
+        # pytest keeps the fixtures that the following test shares.
+        last: Any = session.items[-1].parent if is_kept else None
+        for index, following in zip(indices, [*session.items[1:], last]):
             outcome = self.run_test(index, items[index], following)
             outcomes.append(outcome)
             cause = outcome.get("failure", {}).get("cause")
             if cause and index not in trial.get("ignore", ()) and trial.get("until") in ("failure", cause):
-                self.tear_down(session)
+                if not is_kept:
+                    tear_down(session)
                 break
             if cause == "hang" and "limitsAfterHang" in trial:
                 self.probe.limits = trial["limitsAfterHang"]
+        self.probe.arm(None, None)
         shared = {"hits": sorted(self.shared_hits), "fuel": 0, "ms": 0}
         return empty_result(outcomes=outcomes, shared=shared, cpuMs=(process_time() - started) * 1000)
 
@@ -90,6 +106,8 @@ class RunningTrial:
         self.probe.take_hits()
         self.probe.take_fuel()
         self.tally, self.own_hits = Tally(), set()
+        # What it printed in earlier trials.
+        item._report_sections.clear()
         self.send({"type": "begin", "index": index})
         started = perf_counter()
         # Rendering a traceback takes longer than most tests do.
@@ -109,13 +127,6 @@ class RunningTrial:
         }
         self.send({"type": "end", "outcome": outcome})
         return outcome
-
-    def tear_down(self, session: pytest.Session) -> None:
-        """Fixtures that outlive a test may hold files or servers that the next trial needs."""
-        try:
-            session._setupstate.teardown_exact(None)
-        except BaseException:  # The trial is decided already.
-            return
 
     def enter_shared_fixture(self) -> None:
         self.own_hits |= self.take_hits()

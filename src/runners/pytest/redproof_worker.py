@@ -15,8 +15,9 @@ sys.dont_write_bytecode = True
 
 import pytest  # noqa: E402
 from redproof_bytecode import keep_bytecode  # noqa: E402
+from redproof_preload import preload  # noqa: E402
 from redproof_probe import attach  # noqa: E402
-from redproof_server import CAN_FORK, Server, fork, how_it_ended  # noqa: E402
+from redproof_server import CAN_FORK, RELEASE, NextTrial, Server, fork, how_it_ended  # noqa: E402
 from redproof_trial import Json, empty_result  # noqa: E402
 
 # Python has put this file's folder first, where `python -m pytest` has the current one.
@@ -51,7 +52,7 @@ def send(message: Json) -> None:
     write_line(engine, message)
 
 
-def run_server(first: Json | None, next_trial: Callable[[list[str]], Json | None]) -> None:
+def run_server(first: Json | None, next_trial: NextTrial) -> None:
     """Returns only if pytest cannot get as far as running tests."""
     probe = attach(settings["home"])
     probe.is_logging, probe.is_loading = False, True
@@ -64,15 +65,15 @@ def run_server(first: Json | None, next_trial: Callable[[list[str]], Json | None
 
 
 class ForkedServer:
-    """A server in a child process. It answers with its list of files whenever it is ready for a trial."""
+    """A server in a child process. It says when it is ready for a trial, the first time with its list of files."""
 
-    def __init__(self, first: Json | None) -> None:
+    def __init__(self, first: Json | None, serve: Callable[[Json | None, NextTrial], None] = run_server) -> None:
         near, far = socket.socketpair()
         self.socket = near
         self.stream = cast(BinaryIO, near.makefile("rwb"))
         self.mutant = first and first.get("mutant")
 
-        def serve() -> None:
+        def work() -> None:
             stream = cast(BinaryIO, far.makefile("rwb"))
             lists = iter([True])
 
@@ -80,9 +81,9 @@ class ForkedServer:
                 write_line(stream, files if next(lists, False) else [])
                 return cast("Json | None", read_line(stream))
 
-            run_server(first, next_trial)
+            serve(first, next_trial)
 
-        self.pid = fork(serve)
+        self.pid = fork(work)
         far.close()
         self.files: list[str] | None = read_line(self.stream)
 
@@ -104,34 +105,65 @@ class ForkedServer:
         how_it_ended(self.pid)
 
 
+class Servers:
+    """One server of each kind, started when a trial needs it."""
+
+    def __init__(self) -> None:
+        self.by_kind: dict[str, ForkedServer] = {}
+
+    def run(self, kind: str, trial: Json, start: Callable[[], ForkedServer]) -> None:
+        if kind not in self.by_kind:
+            self.by_kind[kind] = start()
+        if not self.by_kind[kind].run(trial):
+            del self.by_kind[kind]
+
+    def run_from_start(self, kind: str, trial: Json) -> None:
+        """In a server that has imported the project with the trial's mutant on."""
+        if kind in self.by_kind and (trial.get("fresh") or self.by_kind[kind].mutant != trial.get("mutant")):
+            self.stop(kind)
+        self.run(kind, trial, lambda: ForkedServer(trial))
+        if trial.get("fresh"):
+            self.stop(kind)
+
+    def stop(self, *kinds: str) -> None:
+        for kind in kinds:
+            if kind in self.by_kind:
+                self.by_kind.pop(kind).stop()
+
+
+def serve_preloaded(_first: Json | None, next_trial: NextTrial) -> None:
+    preload(settings["root"], settings["home"])
+    servers = Servers()
+    while trial := next_trial([]):
+        servers.run_from_start("mutant" if "mutant" in trial else "control", trial)
+    servers.stop(*servers.by_kind)
+
+
 def serve_with_forks() -> None:
     # Each server would otherwise import pytest's own plugins again.
     for name in importlib.import_module("_pytest.config").default_plugins:
         importlib.import_module(f"_pytest.{name}")
-    listing = ForkedServer(None)
+    servers = Servers()
+    listing = servers.by_kind["usual"] = ForkedServer(None)
     if listing.files is None:
         sys.exit(1)
     send({"type": "ready", "files": listing.files, "restartsFor": ["fresh", "early"]})
 
-    # The usual server has imported the project as it is, and the special one with the mutant of the moment on.
-    servers = {"usual": listing}
+    # The kind of server in which a fork waits to run its tests again.
+    staying = ""
     while trial := read_line(engine):
+        kind = "with all files" if trial.get("loadsSiblings") else "usual"
         is_special = trial.get("early") or trial.get("fresh")
-        kind = "special" if is_special else "with all files" if trial.get("loadsSiblings") else "usual"
-        if (
-            kind == "special"
-            and kind in servers
-            and (trial.get("fresh") or servers[kind].mutant != trial.get("mutant"))
-        ):
-            servers.pop(kind).stop()
-        if kind not in servers:
-            servers[kind] = ForkedServer(trial if kind == "special" else None)
-        if not servers[kind].run(trial):
-            del servers[kind]
-        elif trial.get("fresh"):
-            servers.pop(kind).stop()
-    for server in servers.values():
-        server.stop()
+        if staying in servers.by_kind and (is_special or staying != kind or trial.get("loading") != "reused"):
+            servers.by_kind[staying].run(RELEASE)
+        staying = kind if "loading" in trial and not is_special else ""
+        if not is_special:
+            servers.run(kind, trial, lambda: ForkedServer(None))
+        elif trial.get("preloads") and not trial.get("fresh"):
+            servers.run("preloaded", trial, lambda: ForkedServer(None, serve_preloaded))
+        else:
+            servers.run_from_start("special", trial)
+    servers.stop(*servers.by_kind)
 
 
 def serve_one() -> None:
