@@ -15,6 +15,7 @@ import { count, someOf } from "../support/words.ts";
 import type { Answer } from "../verdicts/result.ts";
 import { plainFailures } from "./failing-tests.ts";
 import { MutantSearch } from "./mutant-search.ts";
+import { fuelNearbyLoops } from "./nearby-loops.ts";
 import type { Scope } from "./scope.ts";
 import type { Session } from "./session.ts";
 import { requireUnloaded } from "./unparsed.ts";
@@ -111,6 +112,7 @@ export async function runMutants(session: Session, { goal, scope, shard, select 
   let batches = batchesOf(selected, goal);
   if (shard) batches = shareOf(batches, shard);
 
+  if (batches.length > 0) await fuelNearbyLoops(project, instrumenter);
   const coverage = new Coverage(new World(engine, instrumenter.content()));
   const mutantResults = new Map<Mutant, MutantResult>();
   let error: Answer["error"];

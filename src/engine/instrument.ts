@@ -3,6 +3,7 @@ import type {
   Branch,
   CheckedValues,
   Mutation,
+  Range,
   SourceFacts,
   SourceOptions,
   TestFacts,
@@ -28,6 +29,8 @@ export interface Mutant extends Switch {
   readonly mutation: Mutation;
   /** The site of the mutation's watch, where it has one and the world has watches. */
   readonly watchSite?: number | undefined;
+  /** It may leave out a call that changes a dependency's state. */
+  readonly skipsDependency: boolean;
 }
 
 export interface Source extends TextFile {
@@ -112,7 +115,7 @@ export class Instrumenter {
     const known = this.#options.parsed?.get(file.path);
     const facts = known?.text === file.text ? known.facts : (await languageOf(file.path)).source(file, this.#options);
     if (!known) this.#options.parsed?.set(file.path, { text: file.text, facts });
-    const { sites, branches, resources, prelude, waivers } = facts;
+    const { sites, branches, resources, dependencyCallers = [], prelude, waivers } = facts;
     const source: Source = {
       ...file,
       lines: new Lines(file.text),
@@ -133,7 +136,8 @@ export class Instrumenter {
           text.replace(/\s/g, "").slice(0, 60),
         );
         const key = [file.path, within?.name, operator, ...texts].join("\0");
-        const picksResource = !mutation.empties && resources.some((range) => range.start <= start && end <= range.end);
+        const holdsIt = (range: Range): boolean => range.start <= start && end <= range.end;
+        const picksResource = !mutation.empties && resources.some(holdsIt);
         source[picksResource ? "withheld" : "mutants"].push({
           id: digest(key, seen(key)).slice(0, 10),
           site,
@@ -141,6 +145,7 @@ export class Instrumenter {
           source,
           mutation,
           watchSite: picksResource ? undefined : siteOf(mutation),
+          skipsDependency: /^(block|call|condition)$/.test(operator) && dependencyCallers.some(holdsIt),
         });
       }
       return [wrapper, site] as const;
@@ -153,6 +158,18 @@ export class Instrumenter {
     const loading = prelude.map((wrapper) => [wrapper, source.loadSite] as const);
     this.#overlay.set(file.path, weave(file.text, [...loading, ...outcomes, ...numbered, ...watches]));
     this.sources.set(file.path, source);
+  }
+
+  /** Makes a file with no mutants burn fuel in its loops, so that a mutant elsewhere cannot keep them going for long. */
+  async addFuel(file: TextFile): Promise<void> {
+    const { loops, prelude } = (await languageOf(file.path)).source(file);
+    this.#overlay.set(
+      file.path,
+      weave(
+        file.text,
+        [...prelude, ...loops].map((wrapper) => [wrapper, Signal.tick]),
+      ),
+    );
   }
 
   /** Makes each test's body report that it ran, which ties the tests that run to those that are written. */

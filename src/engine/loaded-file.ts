@@ -27,6 +27,8 @@ export class LoadedFile {
   readonly #workspace: Workspace;
   readonly #reruns: Reruns;
   #isTrusted = false;
+  /** The last test that has run since the load, if all have run once and in their order. */
+  #lastInOrder = Infinity;
 
   constructor(workspace: Workspace, plainRun: PlainRun, reruns: Reruns) {
     this.plainRun = plainRun;
@@ -40,6 +42,7 @@ export class LoadedFile {
     const usual = usualFor(this.plainRun, tests);
     const result = await this.#workspace.run({ file, tests, clean, usual, loading, ...request });
     this.#isTrusted = true;
+    this.#lastInOrder = Infinity;
     if (result.needsRestart) this.#workspace.restart();
     return result;
   }
@@ -48,6 +51,14 @@ export class LoadedFile {
     const { site, choice } = mutant;
     const limits = { hasHung: options.isImpatientWith?.(mutant), shortensLimitsAfterHang: true };
     return this.#run(tests, { mutant: { site, choice }, until: options.goal, trace: options.trace, ...limits });
+  }
+
+  /** Runs a test that meets nothing but what tests before it have left, as in a run of the whole file. */
+  async runInOrder(mutant: Mutant, index: number, options: TestingOptions): Promise<TrialResult> {
+    this.#isTrusted &&= index > this.#lastInOrder;
+    const result = await this.runWith(mutant, [index], options);
+    this.#lastInOrder = index;
+    return result;
   }
 
   /** Whether the test passes with no mutant on, and reaches just what it reached when it was recorded. */

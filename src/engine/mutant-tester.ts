@@ -37,6 +37,8 @@ export interface TestingOptions {
   readonly trace?: boolean;
   /** Run only the tests that reach a mutant. A kill is as real as ever, but a survivor is not proven. */
   readonly reachingTestsOnly?: boolean;
+  /** The caller confirms the kills that matter to it, so they need not come again here. */
+  readonly isTentative?: boolean;
   /** With `reachingTestsOnly`: the mutants for which a short wait is enough, since a hang is confirmed elsewhere. */
   isImpatientWith?(mutant: Mutant): boolean;
   /** Picks the tests that a mutant is tried on by itself, from those that could kill it. */
@@ -201,7 +203,7 @@ export class MutantTester {
     if (found.length === 0) return result;
     // A crash does not meet the goal, and the run of the whole file will show it again with no control needed.
     // A hang is worth knowing of at once, since it shortens the wait for the next.
-    if (step.tests && !this.isOver(found) && !hasHang(found)) return undefined;
+    if (step.tests && !result.loadFailure && !this.isOver(found) && !hasHang(found)) return undefined;
     if (clean < Clean.process)
       return (await this.#control(workspace, step, result, mutated.preloads)) ? result : undefined;
     if (await this.#passes(workspace, step, clean)) return result;
@@ -237,10 +239,12 @@ export class MutantTester {
     const steps: Step[] = onlyFile
       ? [{ plainRun: onlyFile }]
       : planSteps(this.#coverage, mutant, soFar?.untried ?? reach, likeliest, reachingTestsOnly);
-    const runWhole = (plainRun: PlainRun): void => {
-      if (!steps.some((step) => step.plainRun === plainRun && !step.tests)) steps.push({ plainRun });
+    const wholeFiles = new Set(steps.flatMap(({ plainRun, tests }) => (tests ? [] : plainRun)));
+    const runWhole = (plainRun: PlainRun, at = steps.length): void => {
+      if (!wholeFiles.has(plainRun)) steps.splice(at, 0, { plainRun });
+      wholeFiles.add(plainRun);
     };
-    for (const step of steps) {
+    for (const [position, step] of steps.entries()) {
       const { plainRun } = step;
       if (step.tests && kills.length > 0) continue;
       if (workspace.needsRestart) await beforeRestart?.(killer);
@@ -258,7 +262,7 @@ export class MutantTester {
         return this.test(workspace, mutant, { hint, clean: Clean.process, isEarly, onlyFile });
       if (!result) {
         // Without the tests that they need, these prove nothing either way.
-        runWhole(plainRun);
+        runWhole(plainRun, position + 1);
         continue;
       }
       if (result.stoppedFrom)
@@ -277,6 +281,7 @@ export class MutantTester {
         decisive = { file: plainRun.file, tests: result.outcomes.map(({ index }) => index) };
         break;
       }
+      if (result.loadFailure && this.#endsSuite(plainRun)) break;
       // What only crashes so far has to run every file whole, in search of an assertion.
       for (const each of reach) runWhole(each.plainRun);
     }
@@ -294,6 +299,29 @@ export class MutantTester {
       needsProcess: kills.length === 0 && !hasRun,
       isEarly,
     };
+  }
+
+  /** A mutant that skips the reset of a dependency may have failed a test only on what earlier trials left there. */
+  async inNewProcess(workspace: Workspace, mutant: Mutant, tested: TestedMutant): Promise<TestedMutant> {
+    const { killer, basis, isEarly } = tested;
+    if (!killer || !workspace.keepsDependencies(killer.plainRun.file)) return tested;
+    const { site, choice } = mutant;
+    const request = this.#request({ plainRun: killer.plainRun, tests: basis.decisive?.tests }, Clean.process);
+    const result = await workspace.run({
+      ...request,
+      mutant: { site, choice },
+      early: isEarly,
+      until: this.#options.goal,
+    });
+    return killsIn(result, killer.plainRun).length > 0
+      ? tested
+      : this.test(workspace, mutant, { clean: Clean.process, isEarly });
+  }
+
+  /** Whether the project's own command would run no test, were this file not to load. */
+  #endsSuite({ file }: PlainRun): boolean {
+    const { project } = this.#coverage.world.content;
+    return project.suites().length === 1 && project.suitesOf(file).every(({ runner }) => runner.stopsAtLoadFailure);
   }
 
   /** A whole file failed with no mutant on, in a clean copy. If running alone does not cure that, its failing tests stop counting. */

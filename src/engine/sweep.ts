@@ -1,11 +1,11 @@
 // The quick first pass over mutants: each test file is loaded once for many of them. What it cannot settle, it hands on.
 import type { TrialResult } from "../runners/protocol.ts";
-import { chunks } from "../support/collections.ts";
+import { chunks, interleave } from "../support/collections.ts";
 import { Clean } from "./cleanliness.ts";
-import { type Coverage, type PlainRun, type Reach, usualFor } from "./coverage.ts";
+import { type Coverage, isSlow, type PlainRun, type Reach } from "./coverage.ts";
 import { testsToTry } from "./differences.ts";
 import type { Mutant } from "./instrument.ts";
-import { killsIn, mayBeOfBusyMachine, sitesIn } from "./kills.ts";
+import { type IndexedKill, killsIn, mayBeOfBusyMachine, sitesIn } from "./kills.ts";
 import { LoadedFile, Reruns } from "./loaded-file.ts";
 import {
   type MutantTester,
@@ -25,8 +25,8 @@ interface Progress extends Unfinished {
   readonly untried: Reach[];
   readonly sites: Set<number>;
   killed?: TestedMutant;
-  /** Where the file that killed it stood in its round. Files run side by side, and the kill of the earliest counts. */
-  killedAt: number;
+  /** The position of the first file in which it has failed a test. Files run side by side, and that one's kill counts. */
+  failedAt: number;
 }
 
 /** The tests of one file that a mutant is to meet. */
@@ -34,8 +34,35 @@ interface Visit extends Reach {
   readonly progress: Progress;
 }
 
+/** The visits to one file, which several workspaces may take from. */
+interface Queue {
+  readonly plainRun: PlainRun;
+  readonly position: number;
+  readonly groups: Iterable<readonly Visit[]>;
+}
+
+/** A failure that is a kill if it comes again. */
+interface Suspect {
+  readonly progress: Progress;
+  readonly kill: Required<IndexedKill>;
+  readonly first: TrialResult;
+}
+
+type OnKill = (progress: Progress) => void;
+
+const SUSPECTS_AT_ONCE = 200;
 /** Loading a file takes at least this long. */
-const LOAD_MS = 20;
+const LOAD_MS = 30;
+
+/** The first of these tests, as many as take the time that loading their file does. */
+function worthALoad({ shared, outcomes }: PlainRun, tests: readonly number[]): number[] {
+  let leftMs = Math.max(shared.ms, LOAD_MS);
+  return tests.filter((index) => {
+    const fits = leftMs > 0;
+    leftMs -= outcomes[index]?.ms ?? 0;
+    return fits;
+  });
+}
 
 export class Sweep {
   readonly #coverage: Coverage;
@@ -61,25 +88,24 @@ export class Sweep {
     return canRerun && !shared.has(site) && !this.#coverage.isEarly(site) && !this.#rerunsOf(plainRun).areHopeless;
   }
 
-  /** A failure is a kill if the test then runs as recorded without the mutant, and fails with it once more. */
-  async #confirm(
-    loaded: LoadedFile,
-    { mutant, sites }: Progress,
-    first: TrialResult,
-  ): Promise<TestedMutant | undefined> {
-    const { plainRun } = loaded;
-    const { goal, reachingTestsOnly } = this.#options;
-    const found = killsIn(first, plainRun).find((kill) => meetsGoal(goal, [kill]));
+  /** The failure in a result, if its test then runs as recorded without the mutant. */
+  async #controlled(loaded: LoadedFile, result: TrialResult): Promise<Required<IndexedKill> | undefined> {
+    const kill = killsIn(result, loaded.plainRun).find((each) => meetsGoal(this.#options.goal, [each]));
     // One repeat is too few for a test that has failed by chance before.
-    if (found?.index === undefined || this.#tester.isUnsteady(found.test)) return undefined;
-    const { index, failure } = found;
-    if (!(await loaded.control(index))) return undefined;
-    const isBelieved = failure.cause === "hang" ? !mayBeOfBusyMachine(found, plainRun) : reachingTestsOnly;
-    const repeats = isBelieved ? 0 : 1;
-    const runAgain = (): Promise<TrialResult> => loaded.runWith(mutant, [index], this.#options);
-    const last = (await this.#tester.repeat([found], plainRun, repeats, runAgain)) ?? first;
+    if (kill?.index === undefined || this.#tester.isUnsteady(kill.test)) return undefined;
+    return (await loaded.control(kill.index)) ? { ...kill, index: kill.index } : undefined;
+  }
+
+  /** A test may fail only on what its own last run left, as under a mutant that skips a reset. So it must fail again on a new load. */
+  async #confirm(loaded: LoadedFile, { progress, kill, first }: Suspect): Promise<TestedMutant | undefined> {
+    const [{ plainRun }, { mutant, sites }, { index, failure }] = [loaded, progress, kill];
+    const isBelieved = failure.cause === "hang" ? !mayBeOfBusyMachine(kill, plainRun) : this.#options.isTentative;
+    const runAgain = (): Promise<TrialResult> => loaded.runInOrder(mutant, index, this.#options);
+    const last = (await this.#tester.repeat([kill], plainRun, isBelieved ? 0 : 1, runAgain)) ?? first;
     const kills = killsIn(last, plainRun).map(({ test, failure }) => ({ test, failure }));
-    if (last.stoppedFrom || !meetsGoal(goal, kills) || !sitesIn(last).includes(mutant.site)) return undefined;
+    if (last.stoppedFrom || !meetsGoal(this.#options.goal, kills) || !sitesIn(last).includes(mutant.site))
+      return undefined;
+    for (const site of sitesIn(last)) sites.add(site);
     return {
       mutantResult: { kills, reachedBy: [] },
       basis: { decisive: { file: plainRun.file, tests: [index] }, sites },
@@ -88,7 +114,7 @@ export class Sweep {
     };
   }
 
-  /** The likeliest killer first, and then the others. */
+  /** The likeliest killer first, then the quick tests, then the slow ones. */
   #selectionsFor({ plainRun, tests, progress }: Visit, hints: readonly number[]): number[][] {
     const usable = tests.filter((index) => !this.#rerunsOf(plainRun).inexact.has(index));
     const likely = this.#options.likelyKiller?.(progress.mutant);
@@ -96,17 +122,20 @@ export class Sweep {
       usable.includes(index),
     );
     const others = usable.filter((index) => index !== guess);
+    const [quick = [], slow = []] = [false, true].map((kind) =>
+      others.filter((index) => isSlow(plainRun, index) === kind),
+    );
     // Where a pass does not count, those that pass will run again after a load of their own.
-    const loadMs = Math.max(plainRun.shared.ms, LOAD_MS);
-    const areTooSlow = this.#options.reachingTestsOnly && usualFor(plainRun, others).totalMs > 2 * loadMs;
-    return [guess === undefined ? [] : [guess], areTooSlow ? [] : others].filter(({ length }) => length > 0);
+    const rest = this.#options.reachingTestsOnly ? [worthALoad(plainRun, quick)] : [quick, slow];
+    return [guess === undefined ? [] : [guess], ...rest].filter(({ length }) => length > 0);
   }
 
-  /** Gives the kill, if there is one. Otherwise it notes the tests that the mutant has yet to pass. */
-  async #visit(loaded: LoadedFile, visit: Visit, selections: readonly number[][]): Promise<TestedMutant | undefined> {
+  /** Runs the selections until one fails, and notes the tests that the mutant has yet to pass. */
+  async #visit(loaded: LoadedFile, visit: Visit, selections: readonly number[][]): Promise<Suspect | undefined> {
     const { progress, plainRun } = visit;
     const { mutant } = progress;
     const untried = new Set(visit.tests);
+    let suspect: Suspect | undefined;
     for (const selection of selections) {
       const result = await loaded.runWith(mutant, selection, this.#options);
       for (const site of sitesIn(result)) progress.sites.add(site);
@@ -115,41 +144,55 @@ export class Sweep {
       if (!result.outsideFailure && !this.#options.reachingTestsOnly)
         for (const { index, status, hits } of result.outcomes)
           if (status === "pass" && hits.includes(mutant.site)) untried.delete(index);
-      const killed = await this.#confirm(loaded, progress, result);
-      if (killed) return killed;
+      const kill = await this.#controlled(loaded, result);
+      suspect = kill && { progress, kill, first: result };
+      if (suspect) break;
     }
     if (untried.size > 0) progress.untried.push({ plainRun, tests: [...untried] });
-    return undefined;
+    return suspect;
   }
 
-  /**
-   * Makes the visits of each group in order, and tries the killer of one first on the next. A file is loaded once by one
-   * workspace, and by others only when they have nothing else left to do.
-   */
-  async #round(groups: readonly Visit[][], onKill?: (progress: Progress) => void): Promise<void> {
-    const { world } = this.#coverage;
-    const queues = [...Map.groupBy(groups, ([first]) => first?.plainRun as PlainRun)]
-      .sort(([, a], [, b]) => b.length - a.length)
-      .map(([plainRun, own], position) => ({ plainRun, position, size: own.length, queue: own.values() }));
-    const helping = queues.flatMap((each) =>
-      Array<typeof each>(Math.min(each.size, world.engine.throttle.limit) - 1).fill(each),
-    );
-    await world.each([...queues, ...helping], async (workspace, { plainRun, position, queue }) => {
-      const loaded = new LoadedFile(workspace, plainRun, this.#rerunsOf(plainRun));
-      for (const group of queue) {
-        const hints: number[] = [];
-        for (const visit of group) {
-          const { progress } = visit;
-          if (progress.killedAt <= position) continue;
-          const isServed = this.#serves(workspace, plainRun, progress.mutant);
-          const killed = await this.#visit(loaded, visit, isServed ? this.#selectionsFor(visit, hints) : []);
-          if (!killed?.killer || progress.killedAt <= position) continue;
-          hints.push(killed.killer.index);
-          Object.assign(progress, { killed, killedAt: position });
-          onKill?.(progress);
-        }
+  /** Makes the visits of each group in order, and tries the killer of one first on the next. */
+  async #work(workspace: Workspace, { plainRun, position, groups }: Queue, onKill?: OnKill): Promise<void> {
+    const loaded = new LoadedFile(workspace, plainRun, this.#rerunsOf(plainRun));
+    const suspects: Suspect[] = [];
+    const confirmAll = async (): Promise<void> => {
+      // One load serves a suspect of each test.
+      const inOrder = suspects.splice(0).sort((a, b) => a.kill.index - b.kill.index);
+      for (const suspect of interleave([...Map.groupBy(inOrder, ({ kill }) => kill.index).values()])) {
+        const killed = await this.#confirm(loaded, suspect);
+        if (!killed || suspect.progress.failedAt < position) continue;
+        suspect.progress.killed = killed;
+        onKill?.(suspect.progress);
       }
-    });
+    };
+    for (const group of groups) {
+      const hints: number[] = [];
+      for (const visit of group) {
+        const { progress } = visit;
+        const isServed = progress.failedAt > position && this.#serves(workspace, plainRun, progress.mutant);
+        const suspect = await this.#visit(loaded, visit, isServed ? this.#selectionsFor(visit, hints) : []);
+        if (!suspect) continue;
+        hints.push(suspect.kill.index);
+        suspects.push(suspect);
+        progress.failedAt = Math.min(progress.failedAt, position);
+      }
+      if (suspects.length >= SUSPECTS_AT_ONCE) await confirmAll();
+    }
+    await confirmAll();
+  }
+
+  /** A file is loaded by one workspace, and by others only when they have nothing else left to do. */
+  async #round(groups: readonly Visit[][], onKill?: OnKill): Promise<void> {
+    const { world } = this.#coverage;
+    const byFile = [...Map.groupBy(groups, ([first]) => first?.plainRun as PlainRun)].sort(
+      ([, a], [, b]) => b.length - a.length,
+    );
+    const queues = byFile.map(([plainRun, own], position): Queue => ({ plainRun, position, groups: own.values() }));
+    const helping = byFile.flatMap(([, { length }], i) =>
+      Array(Math.min(length, world.engine.throttle.limit) - 1).fill(queues[i]),
+    );
+    await world.each<Queue, void>([...queues, ...helping], (workspace, queue) => this.#work(workspace, queue, onKill));
   }
 
   #start(mutant: Mutant): Progress {
@@ -157,7 +200,7 @@ export class Sweep {
     const files = this.#options.narrow?.(mutant, all) ?? all;
     // With no test to try, the recording has to vouch that its site runs.
     const sites = new Set(files.length === 0 ? [mutant.site] : []);
-    return { mutant, files, untried: [], sites, killedAt: Infinity };
+    return { mutant, files, untried: [], sites, failedAt: Infinity };
   }
 
   /** Each mutant meets its likeliest file, and then those that are left meet all their others. Gives those not killed. */
@@ -172,6 +215,7 @@ export class Sweep {
     );
     // Which neighbours get as far as a later file depends on timing, so they give no hints.
     const left = all.flat().filter(({ killed }) => !killed);
+    for (const progress of left) progress.failedAt = Infinity;
     await this.#round(left.flatMap((progress) => chunks(visitsOf(progress).slice(1), 1)));
     left.forEach(report);
     return new Map(left.filter(({ killed }) => !killed).map((progress) => [progress.mutant, progress]));

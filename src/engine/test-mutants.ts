@@ -115,9 +115,17 @@ export async function testMutants(
       if (tested.mutantResult.reachedBy.length > 0 && !options.reachingTestsOnly) survivors.set(mutant, tested);
       else settle(mutant, tested);
     };
-    const unfinished = await sweep.run(wave, settle);
+    const doubted: [Mutant, TestedMutant][] = [];
+    const sortOrDoubt: Settle = (mutant, tested) => {
+      if (mutant.skipsDependency && tested.killer && !options.isTentative) doubted.push([mutant, tested]);
+      else sort(mutant, tested);
+    };
+    const unfinished = await sweep.run(wave, sortOrDoubt);
     const rest = filterBatches(wave, (mutant) => unfinished.has(mutant));
-    await coverage.world.each(rest, (workspace, batch) => runBatch(tester, workspace, batch, unfinished, sort));
+    await coverage.world.each(rest, (workspace, batch) => runBatch(tester, workspace, batch, unfinished, sortOrDoubt));
+    await coverage.world.each(doubted, async (workspace, [mutant, tested]) =>
+      sort(mutant, await tester.inNewProcess(workspace, mutant, tested)),
+    );
     await confirmSurvivors(coverage, tester, survivors, settle);
   }
   await coverage

@@ -124,8 +124,12 @@ export interface SourceFacts extends Instrumentable {
   readonly sites: readonly Site[];
   /** For each condition, what reports that it came out true, and what reports that it came out false. */
   readonly branches: readonly Branch[];
+  /** What burns fuel in loops, for a file that gets no sites. */
+  readonly loops: readonly Wrapper[];
   /** The expressions that pick an outside resource. */
   readonly resources: readonly Range[];
+  /** The functions that may change a dependency's state, where that can outlast a trial. */
+  readonly dependencyCallers?: readonly Range[];
 }
 
 /** A named function or a top-level statement. Its fingerprint leaves out the named functions inside it. */

@@ -1,3 +1,4 @@
+import type { Repository } from "../git/repository.ts";
 import { languageNameOf, languageOf } from "../languages/index.ts";
 import type { TestFacts, TextFile, WrittenTest } from "../languages/language.ts";
 import { UnreadableFile } from "../languages/text.ts";
@@ -5,14 +6,20 @@ import type { Project } from "./project.ts";
 
 export type ParsedTests = ReadonlyMap<string, { readonly file: TextFile; readonly facts: TestFacts }>;
 
+const knownFacts = new WeakMap<Repository, Map<string, TestFacts>>();
+
 /** Parses those of `paths` that are test files. One that does not parse is left out: the runner will say why. */
 export async function parseTests(project: Project, paths: readonly string[]): Promise<ParsedTests> {
   const parsed = new Map<string, { file: TextFile; facts: TestFacts }>();
+  const known = knownFacts.getOrInsert(project.files.repository, new Map());
   project.files.preload(paths);
   for (const path of paths.filter((each) => project.files.has(each) && languageNameOf(each))) {
     try {
       const file = project.files.code(path);
-      parsed.set(path, { file, facts: (await languageOf(path)).tests(file) });
+      const language = await languageOf(path);
+      const facts = known.getOrInsertComputed(`${path}\0${file.text}`, () => language.tests(file));
+      // The tests of two states are told apart by identity, also where the file is the same.
+      parsed.set(path, { file, facts: { ...facts, tests: facts.tests.map((test) => ({ ...test })) } });
     } catch (error) {
       if (!(error instanceof UnreadableFile)) throw error;
     }

@@ -22,10 +22,14 @@ export interface Runner {
   readonly modules: readonly string[];
   /** Every trial runs in a fork, and so starts clean. */
   readonly forks?: boolean;
+  /** Each load of a test file loads its dependencies afresh too. */
+  readonly reloadsDependencies?: boolean;
   /** Its workers can run a file's tests again without loading it again. */
   readonly keepsLoaded?: boolean;
   /** Its own command loads every test file before it runs any. Trials do so only on demand. */
   readonly loadsFilesFirst?: boolean;
+  /** Its own command runs no test at all if one file fails to load. */
+  readonly stopsAtLoadFailure?: boolean;
   /** The dependencies that give it away. Default: its name. */
   readonly packages?: readonly string[];
   /** Finds the project's own copy of the runner, or says how to get one. */

@@ -260,3 +260,20 @@ exports.process = (code) => ({ code: isAgain ? code.replace("/* again */", "expe
   };
   expect(audit("jest", base, { exit: 1, functions: { log: "unguarded" } }).notes).toEqual([]);
 });
+
+it("a snapshot serializer that one Jest file adds sends no other to a process of its own", () => {
+  const test = (name, body) =>
+    `test("${name}", () => { require("fs").appendFileSync(process.env.PIDS, process.pid + "\\n"); ${body} });\n`;
+  const sum = 'require("../src/sum.js").sum(2, 3)';
+  const serializer = 'expect.addSnapshotSerializer({ test: (value) => value === 5, serialize: () => "five" });\n';
+  const repo = repoWith("jest", {
+    base: {
+      "src/sum.js": "exports.sum = function sum(a, b) {\n  return a + b;\n};\n",
+      "test/a.test.js": serializer + test("spells", `expect(${sum}).toMatchInlineSnapshot(\`five\`);`),
+      "test/b.test.js": test("counts", `expect(${sum}).toMatchInlineSnapshot(\`5\`);`),
+    },
+  });
+  repo.expect(["audit", "--jobs", "1"], { exit: 0, functions: { sum: "guarded" } }, { PIDS: repo.path("../pids") });
+  // One process records, and one that is contained runs the mutant.
+  expect(new Set(repo.read("../pids").trim().split("\n")).size).toBe(2);
+});

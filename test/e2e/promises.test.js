@@ -183,6 +183,40 @@ describe("tests that misbehave", () => {
     expect(repo.json(["mutate", "--mutant", id]).mutants[0].verdict).toBe("timeout");
   });
 
+  it.each([
+    [
+      "node-test",
+      "src/math.js",
+      {
+        "src/math.js": 'import { count } from "./loop.js";\nexport const halves = (n) => count(n, 0.25 + 0.25);\n',
+        "src/loop.js":
+          "export function count(n, step) {\n  let steps = 0;\n  while (steps * step < n) steps++;\n  return steps;\n}\n",
+        "test/a.test.js": s.file(
+          'import fs from "node:fs";',
+          use("halves"),
+          s.it("counts", "fs.appendFileSync(process.env.PIDS, process.pid + ' ');", s.eq("halves(2)", "4")),
+        ),
+      },
+    ],
+    [
+      "pytest",
+      "src/calc.py",
+      {
+        "src/calc.py": "from loop import count\n\n\ndef halves(n):\n    return count(n, 0.25 + 0.25)\n",
+        "src/loop.py":
+          "def count(n, step):\n    steps = 0\n    while steps * step < n:\n        steps += 1\n    return steps\n",
+        "tests/test_a.py":
+          "import os\nfrom calc import halves\n\n\ndef test_counts():\n    print(os.getppid(), file=open(os.environ['PIDS'], 'a'))\n    assert halves(2) == 4\n",
+      },
+    ],
+  ])("%s: a loop out of scope that a mutant keeps going is ended by its steps", (runner, path, base) => {
+    const repo = repoWith(runner, { base });
+    const { mutants } = repo.json(["mutate", path, "--jobs", "1"], { PIDS: repo.path("../pids") });
+    // One worker records, and one runs the mutants. The clock would have ended that one.
+    expect(new Set(repo.read("../pids").match(/\d+/g)).size).toBe(2);
+    expect(mutants.map(({ verdict }) => verdict)).toContain("timeout");
+  });
+
   it("a mutant that is only slower survives", () => {
     // It takes thousands of times the usual steps, and stays below the limit at which only the machine's speed counts.
     const source =

@@ -6,6 +6,7 @@ import { RUNNERS } from "../support/runners.js";
 import { ADD, use } from "../support/sample.js";
 
 const s = RUNNERS["node-test"].spell;
+const PYTEST = ["python", "-m", "pytest", "-qx"];
 const FS = 'import fs from "node:fs";';
 
 /** Gives the verdicts that there were, once every mutant has been made by hand in a clean checkout. */
@@ -110,6 +111,129 @@ it.each(["mocha", ...inMatrix("vitest", "jest")])(
   },
 );
 
+const resetting = (list) => `${list}
+export function reset() {
+  list.splice(0);
+}
+export function push(n) {
+  list.push(n);
+  return list.length;
+}
+`;
+
+it.each([
+  ["mocha", "a module", "const list = [];"],
+  ["mocha", "a dependency", 'import list from "list";'],
+  ...inMatrix(
+    ["vitest", "a module", "const list = [];"],
+    ["jest", "a module", "const list = [];"],
+    ...["vitest", "jest", "node-test", "bun"].map((runner) => [runner, "a dependency", 'import list from "list";']),
+  ),
+])("%s: a reset of %s that only a second run of the test needs is not guarded by it", (runner, _, list) => {
+  const { file, it: test, eq } = RUNNERS[runner].spell;
+  const repo = repoWith(runner, {
+    base: {
+      "src/math.js": resetting(list),
+      "test/a.test.js": file(use("reset", "push"), test("pushes", "reset();", eq("push(7)", "1"))),
+    },
+  });
+  repo.write({ "node_modules/list/index.js": "module.exports = [];" });
+  expectAsByHand(repo, ["npm", "test"]);
+});
+
+it("pytest: tests that go another way when they run a second time, and a reset that only such a run needs", () => {
+  const repo = repoWith("pytest", {
+    base: {
+      "src/calc.py": `ITEMS = list()
+SEEN = set()
+
+
+def push(n):
+    ITEMS.append(n)
+    return len(ITEMS)
+
+
+def reset():
+    ITEMS.clear()
+
+
+def note(name):
+    SEEN.add(name)
+`,
+      "tests/test_a.py": `import calc
+
+
+def test_pushes():
+    calc.reset()
+    assert calc.push(7) == 1
+
+
+def test_notes():
+    calc.note("a")
+    assert "a" in calc.SEEN
+`,
+    },
+  });
+  expectAsByHand(repo, PYTEST);
+});
+
+it("pytest sets up a session's fixture once for many mutants, and takes it down each time", () => {
+  const numbers = Array.from({ length: 20 }, (_, n) => n);
+  const fixture = `import os
+import pytest
+import calc
+
+
+@pytest.fixture(scope="session")
+def one():
+    print("up", file=open(os.environ["RUNS"], "a"))
+    yield 1
+    print("down", file=open(os.environ["RUNS"], "a"))
+`;
+  const repo = repoWith("pytest", {
+    base: {
+      "src/calc.py": numbers.map((n) => `def f${n}(a):\n    return abs(a)\n`).join("\n\n"),
+      "tests/test_a.py": [
+        fixture,
+        ...numbers.map((n) => `def test_${n}(one):\n    assert calc.f${n}(-one) == 1\n`),
+      ].join("\n\n"),
+    },
+  });
+  const { mutants } = repo.json(["mutate", "--jobs", "1"], { RUNS: repo.path("../runs") });
+  expect(mutants.filter(({ verdict }) => verdict === "killed").length).toBeGreaterThanOrEqual(20);
+  expect(repo.read("../runs")).toMatch(/^(up\ndown\n){2,9}$/);
+});
+
+it("pytest: a dependency that must be imported after conftest.py has set it up fails no mutant", () => {
+  const repo = repoWith("pytest", {
+    base: {
+      "src/calc.py": "USED = 1 + 2\nUNUSED = 3 + 4\n",
+      "tests/conftest.py": 'import os\n\nos.environ["MODE"] = "test"\n',
+      "tests/test_a.py":
+        'import calc\nimport moody\n\n\ndef test_it():\n    assert (moody.MODE, calc.USED) == ("test", 3)\n',
+    },
+  });
+  repo.write({ "../packages/moody.py": 'import os\n\nMODE = os.environ.get("MODE")\n' });
+  repo.env.PYTHONPATH = repo.path("../packages");
+  expectAsByHand(repo, PYTEST);
+});
+
+it("a constant that only a far test sees, under another name, is killed by it", () => {
+  const idle = Array.from({ length: 60 }, (_, n) => s.it(`idles ${n}`, s.eq("all.unit()", "1")));
+  const repo = repoWith("node-test", {
+    base: {
+      "src/math.js": "export const SEEN = 1 + 2;\nexport const UNSEEN = 3 + 4;\nexport const unit = () => 1;\n",
+      "test/math.test.js": s.file(use("unit"), s.it("has a unit", s.eq("unit()", "1"))),
+      "test/far.test.js": s.file(
+        'import * as all from "../src/math.js";',
+        ...idle,
+        s.it("sees", s.eq("Object.values(all)[0]", "3")),
+      ),
+    },
+  });
+  expectAsByHand(repo, ["npm", "test"]);
+});
+
 it.each(["vitest", "jest", "mocha"])("%s loads a test file once for many mutants", (runner) => {
   const { file, it: test, eq, beforeAll } = RUNNERS[runner].spell;
   const numbers = Array.from({ length: 20 }, (_, n) => n);
@@ -172,7 +296,7 @@ def test_is_short():
 `,
     },
   });
-  expectAsByHand(repo, ["python", "-m", "pytest", "-qx"]);
+  expectAsByHand(repo, PYTEST);
 });
 
 it("a log that the first run wrote does not stand in for the logger", () => {
@@ -266,4 +390,23 @@ it("the build runs once for each edit that is made by hand", () => {
   });
   repo.expect(["audit"], { exit: 0, functions: { add: "guarded" } }, { BUILDS: repo.path("../builds") });
   expect(repo.read("../builds").match(/^0$/gm)).toEqual(["0"]);
+});
+
+it("Mocha runs no test if one file does not load, so audit looks no further for an assertion", () => {
+  const { file, it: test, eq } = RUNNERS.mocha.spell;
+  const loads = 'import "./count.js";';
+  const tests = Array.from({ length: 12 }, (_, n) => [
+    `test/${n}.test.js`,
+    file(loads, use("UNIT"), test("is one", eq("UNIT", "1"))),
+  ]);
+  const repo = repoWith("mocha", {
+    base: {
+      "src/math.js": "function make() {\n  return { unit: 1 };\n}\nexport const UNIT = make().unit;\n",
+      "test/count.js": 'import fs from "node:fs";\nfs.appendFileSync(process.env.LOADS, ".");\n',
+      ...Object.fromEntries(tests),
+    },
+  });
+  const { functions } = repo.json(["audit", "--jobs", "1"], { LOADS: repo.path("../loads") });
+  expect(functions.map(({ verdict }) => verdict)).toEqual(["crashed"]);
+  expect(repo.read("../loads").length).toBeLessThan(24);
 });

@@ -357,3 +357,23 @@ it("node:test in one process gives each file the tests that a helper defines for
   ]);
   expect(notes).toEqual([]);
 });
+
+it.each([
+  ["its helper loses an assertion", "clamp(n, 5)", "test_small", { exit: 1, blocking: ["weakened-test"] }, true],
+  ["a test beside its helper is renamed", "assert clamp(n, 5) == want", "test_little", { exit: 0 }, false],
+])("pytest: a test file that another imports, when %s", (_, check, name, expected, runsOther) => {
+  const first = (body, test) =>
+    `from calc import clamp\n\n\ndef verify(n, want):\n    ${body}\n\n\ndef ${test}():\n    assert clamp(2, 5) == 2\n`;
+  const repo = repoWith("pytest", {
+    base: {
+      "src/calc.py": PY_CLAMP,
+      "tests/test_a.py": first("assert clamp(n, 5) == want", "test_small"),
+      "tests/test_b.py":
+        'import os\nfrom test_a import verify\n\n\ndef test_large():\n    open(os.environ["RUNS"], "a").write(".")\n    verify(9, 5)\n',
+    },
+    change: { "tests/test_a.py": first(check, name) },
+  });
+  repo.write({ "../runs": "" });
+  repo.expect(CHECK, expected, { RUNS: repo.path("../runs") });
+  expect(repo.read("../runs") !== "").toBe(runsOther);
+});

@@ -41,6 +41,7 @@ async function oldKills(
     [...atStake.keys()].sort((a, b) => a.site - b.site),
     {
       reachingTestsOnly: true,
+      isTentative: true,
       isImpatientWith: () => true,
       narrow: (mutant, tests) =>
         filterReach(tests, ({ outcomes }, index) => Boolean(atStake.get(mutant)?.has(outcomes[index] as Outcome))),

@@ -1,6 +1,17 @@
 import { Signal } from "../../support/signals.ts";
-import type { Branch, Mutation, Range, Scope, Site, SourceFacts, SourceOptions, TextFile } from "../language.ts";
+import type {
+  Branch,
+  Mutation,
+  Range,
+  Scope,
+  Site,
+  SourceFacts,
+  SourceOptions,
+  TextFile,
+  Wrapper,
+} from "../language.ts";
 import { insertion, MAX_NESTING, tooDeep } from "../text.ts";
+import { dependencyCallersIn } from "./dependency-calls.ts";
 import { isDirective, isPresentation, isStub, isSuperCall, nameOf } from "./functions.ts";
 import { isLeftAlone, isLogging, keepsItsShape, resourcesIn, runeOf } from "./left-alone.ts";
 import { OPERATORS } from "./operators.ts";
@@ -34,6 +45,7 @@ function isMadeFromDescription(node: Node): boolean {
 class SiteFinder {
   readonly sites: Site[] = [];
   readonly branches: Branch[] = [];
+  readonly loops: Wrapper[] = [];
   readonly #file: Parsed;
   readonly #hasWatches: boolean;
   readonly #ancestors: Node[] = [];
@@ -101,7 +113,9 @@ class SiteFinder {
 
   #fuelLoop(body: Node): void {
     const hasOwnSite = body.type === "BlockStatement" && body.body.length > 0 && !isLogging(body);
-    if (!hasOwnSite) this.#signal(body, `{ __rp(${Signal.tick}); `, " }");
+    const fuel = { start: body.start, end: body.end, open: () => `{ __rp(${Signal.tick}); `, close: " }" };
+    this.loops.push(fuel);
+    if (!hasOwnSite) this.sites.push({ ...fuel, mutations: [] });
   }
 
   /** A test that an error is swallowed fails only if it no longer is. */
@@ -258,8 +272,10 @@ export function source(file: TextFile, { hasWatches = false }: SourceOptions = {
   return {
     sites: finder.sites,
     resources: resourcesIn(parsed),
+    dependencyCallers: dependencyCallersIn(parsed),
     prelude: preludeOf(parsed),
     waivers: waiversOf(parsed),
     branches: finder.branches,
+    loops: finder.loops,
   };
 }

@@ -85,6 +85,7 @@ function isStub(body: Node): boolean {
 class SiteFinder {
   readonly sites: Site[] = [];
   readonly branches: Branch[] = [];
+  readonly loops: Wrapper[] = [];
   readonly #file: Parsed;
   readonly #hasWatches: boolean;
 
@@ -182,7 +183,9 @@ class SiteFinder {
   #statement(node: Node, { within, quiet }: Scope): void {
     if (node.type === "while_statement") {
       const { start, end } = field(node, "condition") as Node;
-      this.#add({ start, end, open: () => `(__rp__(${Signal.tick}) or (`, close: "))" });
+      const fuel = { start, end, open: () => `(__rp__(${Signal.tick}) or (`, close: "))" };
+      this.loops.push(fuel);
+      this.#add(fuel);
     }
     const indent = indentOf(node, this.#file);
     const { start, end } = node;
@@ -243,5 +246,6 @@ export function source(file: TextFile, { hasWatches = false }: SourceOptions = {
     prelude: preludeOf(parsed),
     waivers: waiversOf(parsed),
     branches: finder.branches,
+    loops: finder.loops,
   };
 }

@@ -42,6 +42,7 @@ export const jest: Runner = {
   name: "jest",
   language: "javascript",
   keepsLoaded: true,
+  reloadsDependencies: true,
   modules: ["@jest/globals"],
   settingsFiles: /^jest\.config/,
   command: "jest",

@@ -20,6 +20,7 @@ export const mocha: Runner = {
   name: "mocha",
   language: "javascript",
   keepsLoaded: true,
+  stopsAtLoadFailure: true,
   modules: ["mocha", "chai"],
   settingsFiles: /^\.mocharc/,
   command: "mocha",

@@ -80,6 +80,7 @@ export const pytest: Runner = {
   language: "python",
   forks: true,
   keepsLoaded: true,
+  stopsAtLoadFailure: true,
   loadsFilesFirst: true,
   modules: ["pytest"],
   settingsFiles: /^(\.?pytest\.(ini|toml)|tox\.ini|conftest\.py)$/,
