@@ -53,12 +53,6 @@ export function usualFor({ shared, outcomes }: TrialResult, tests?: readonly num
   return { ...usual, fuel: Math.max(usual.fuel, shared.fuel), totalMs: usual.totalMs + shared.ms };
 }
 
-const SLOW_TEST_MS = 100;
-
-export function isSlow({ outcomes }: PlainRun, index: number): boolean {
-  return (outcomes[index]?.ms ?? 0) > SLOW_TEST_MS;
-}
-
 /** The reach map of a world: one recorded run of each test file. */
 export class Coverage {
   readonly world: World;

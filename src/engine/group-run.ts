@@ -128,12 +128,12 @@ export class GroupRun {
     const all = [...this.#members];
     const renewed = new Set<unknown>();
     const sites = new Set<number>();
-    await workspace.restoreFiles();
     const files = [...this.#files];
     for (const plainRun of files) {
       const on = [...this.#members];
       if (!on.some(({ open }) => open.has(plainRun))) continue;
       const [suite] = workspace.copy.content.project.suitesOf(plainRun.file);
+      if (!renewed.has(suite)) await workspace.restoreFiles();
       if (!renewed.has(suite) && !workspace.hasUnusedWorkerFor(plainRun.file)) workspace.restart();
       renewed.add(suite);
       const result = await runWith(workspace, on, plainRun);
@@ -145,7 +145,7 @@ export class GroupRun {
         for (const member of on) if (!misfits.includes(member)) member.open.delete(plainRun);
         continue;
       }
-      // The search for a culprit has run the code without some members, and may have left that behind.
+      // The search for a culprit has run the code without some members, and may have left that behind, in files too.
       renewed.delete(suite);
       // A culprit would fail the next file too. Without it, the others get this one again.
       if (misfits.length === 1 && this.#members.delete(misfits[0] as Survivor)) files.push(plainRun);

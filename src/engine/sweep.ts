@@ -2,7 +2,7 @@
 import type { TrialResult } from "../runners/protocol.ts";
 import { chunks, interleave } from "../support/collections.ts";
 import { Clean } from "./cleanliness.ts";
-import { type Coverage, isSlow, type PlainRun, type Reach } from "./coverage.ts";
+import type { Coverage, PlainRun, Reach } from "./coverage.ts";
 import { testsToTry } from "./differences.ts";
 import type { Mutant } from "./instrument.ts";
 import { type IndexedKill, killsIn, mayBeOfBusyMachine, sitesIn } from "./kills.ts";
@@ -45,21 +45,28 @@ interface Queue {
 interface Suspect {
   readonly progress: Progress;
   readonly kill: Required<IndexedKill>;
-  readonly first: TrialResult;
+  readonly result: TrialResult;
 }
 
 type OnKill = (progress: Progress) => void;
 
 const SUSPECTS_AT_ONCE = 200;
 /** Loading a file takes at least this long. */
-const LOAD_MS = 30;
+const LOAD_MS = 50;
+
+const loadMsOf = ({ shared }: PlainRun): number => Math.max(shared.ms, LOAD_MS);
+
+/** For such a test, a control for each kill costs more than the loads that it saves. It runs last, if a mutant is left. */
+function isSlow(plainRun: PlainRun, index: number): boolean {
+  return (plainRun.outcomes[index]?.ms ?? 0) > 3 * loadMsOf(plainRun);
+}
 
 /** The first of these tests, as many as take the time that loading their file does. */
-function worthALoad({ shared, outcomes }: PlainRun, tests: readonly number[]): number[] {
-  let leftMs = Math.max(shared.ms, LOAD_MS);
+function worthALoad(plainRun: PlainRun, tests: readonly number[]): number[] {
+  let leftMs = loadMsOf(plainRun);
   return tests.filter((index) => {
     const fits = leftMs > 0;
-    leftMs -= outcomes[index]?.ms ?? 0;
+    leftMs -= plainRun.outcomes[index]?.ms ?? 0;
     return fits;
   });
 }
@@ -88,46 +95,55 @@ export class Sweep {
     return canRerun && !shared.has(site) && !this.#coverage.isEarly(site) && !this.#rerunsOf(plainRun).areHopeless;
   }
 
-  /** The failure in a result, if its test then runs as recorded without the mutant. */
-  async #controlled(loaded: LoadedFile, result: TrialResult): Promise<Required<IndexedKill> | undefined> {
-    const kill = killsIn(result, loaded.plainRun).find((each) => meetsGoal(this.#options.goal, [each]));
-    // One repeat is too few for a test that has failed by chance before.
-    if (kill?.index === undefined || this.#tester.isUnsteady(kill.test)) return undefined;
-    return (await loaded.control(kill.index)) ? { ...kill, index: kill.index } : undefined;
+  /** Gives the last result if the failure comes again, or the first where it need not. */
+  async #repeated(
+    loaded: LoadedFile,
+    { kill, result }: Suspect,
+    run: () => Promise<TrialResult>,
+  ): Promise<TrialResult | undefined> {
+    const { plainRun } = loaded;
+    const { goal, isTentative } = this.#options;
+    const isBelieved = kill.failure.cause === "hang" ? !mayBeOfBusyMachine(kill, plainRun) : isTentative;
+    const last = (await this.#tester.repeat([kill], plainRun, isBelieved ? 0 : 1, run)) ?? result;
+    return !last.stoppedFrom && meetsGoal(goal, killsIn(last, plainRun)) ? last : undefined;
   }
 
-  /** A test may fail only on what its own last run left, as under a mutant that skips a reset. So it must fail again on a new load. */
-  async #confirm(loaded: LoadedFile, { progress, kill, first }: Suspect): Promise<TestedMutant | undefined> {
-    const [{ plainRun }, { mutant, sites }, { index, failure }] = [loaded, progress, kill];
-    const isBelieved = failure.cause === "hang" ? !mayBeOfBusyMachine(kill, plainRun) : this.#options.isTentative;
-    const runAgain = (): Promise<TrialResult> => loaded.runInOrder(mutant, index, this.#options);
-    const last = (await this.#tester.repeat([kill], plainRun, isBelieved ? 0 : 1, runAgain)) ?? first;
-    const kills = killsIn(last, plainRun).map(({ test, failure }) => ({ test, failure }));
-    if (last.stoppedFrom || !meetsGoal(this.#options.goal, kills) || !sitesIn(last).includes(mutant.site))
-      return undefined;
+  /** The failure in a result, if its test then runs as recorded without the mutant, and fails with it once more. */
+  async #suspectIn(loaded: LoadedFile, progress: Progress, result: TrialResult): Promise<Suspect | undefined> {
+    const found = killsIn(result, loaded.plainRun).find((each) => meetsGoal(this.#options.goal, [each]));
+    // These repeats are too few for a test that has failed by chance before.
+    if (found?.index === undefined || this.#tester.isUnsteady(found.test)) return undefined;
+    const { index } = found;
+    const suspect = { progress, kill: { ...found, index }, result };
+    const runAgain = (): Promise<TrialResult> => loaded.runWith(progress.mutant, [index], this.#options);
+    return (await loaded.control(index)) && (await this.#repeated(loaded, suspect, runAgain)) ? suspect : undefined;
+  }
+
+  /** A test may fail only on what its own last run left, as under a mutant that skips a reset. So it must fail on a new load too. */
+  async #confirm(loaded: LoadedFile, suspect: Suspect): Promise<TestedMutant | undefined> {
+    const [{ plainRun }, { mutant, sites }, { index }] = [loaded, suspect.progress, suspect.kill];
+    const last = await this.#repeated(loaded, suspect, () => loaded.runInOrder(mutant, index, this.#options));
+    if (!last || !sitesIn(last).includes(mutant.site)) return undefined;
     for (const site of sitesIn(last)) sites.add(site);
     return {
-      mutantResult: { kills, reachedBy: [] },
+      mutantResult: { kills: killsIn(last, plainRun).map(({ test, failure }) => ({ test, failure })), reachedBy: [] },
       basis: { decisive: { file: plainRun.file, tests: [index] }, sites },
       killer: { plainRun, index },
       isEarly: false,
     };
   }
 
-  /** The likeliest killer first, then the quick tests, then the slow ones. */
+  /** The likeliest killer first, and then the others. */
   #selectionsFor({ plainRun, tests, progress }: Visit, hints: readonly number[]): number[][] {
-    const usable = tests.filter((index) => !this.#rerunsOf(plainRun).inexact.has(index));
+    const usable = tests.filter((index) => !this.#rerunsOf(plainRun).inexact.has(index) && !isSlow(plainRun, index));
     const likely = this.#options.likelyKiller?.(progress.mutant);
     const guess = [...hints, ...(likely?.plainRun === plainRun ? [likely.index] : [])].findLast((index) =>
       usable.includes(index),
     );
     const others = usable.filter((index) => index !== guess);
-    const [quick = [], slow = []] = [false, true].map((kind) =>
-      others.filter((index) => isSlow(plainRun, index) === kind),
-    );
     // Where a pass does not count, those that pass will run again after a load of their own.
-    const rest = this.#options.reachingTestsOnly ? [worthALoad(plainRun, quick)] : [quick, slow];
-    return [guess === undefined ? [] : [guess], ...rest].filter(({ length }) => length > 0);
+    const rest = this.#options.reachingTestsOnly ? worthALoad(plainRun, others) : others;
+    return [guess === undefined ? [] : [guess], rest].filter(({ length }) => length > 0);
   }
 
   /** Runs the selections until one fails, and notes the tests that the mutant has yet to pass. */
@@ -144,8 +160,7 @@ export class Sweep {
       if (!result.outsideFailure && !this.#options.reachingTestsOnly)
         for (const { index, status, hits } of result.outcomes)
           if (status === "pass" && hits.includes(mutant.site)) untried.delete(index);
-      const kill = await this.#controlled(loaded, result);
-      suspect = kill && { progress, kill, first: result };
+      suspect = await this.#suspectIn(loaded, progress, result);
       if (suspect) break;
     }
     if (untried.size > 0) progress.untried.push({ plainRun, tests: [...untried] });

@@ -64,6 +64,9 @@ class RunningTrial:
         self.tally = Tally()
         self.own_hits: set[int] = set()
         self.shared_hits: set[int] = set()
+        # The time in fixtures that outlive a test, and how many of them are being set up.
+        self.shared_seconds = 0.0
+        self.depth = 0
 
     def take_hits(self) -> set[int]:
         hits = self.probe.take_hits() | self.children.take_hits()
@@ -98,7 +101,7 @@ class RunningTrial:
             if cause == "hang" and "limitsAfterHang" in trial:
                 self.probe.limits = trial["limitsAfterHang"]
         self.probe.arm(None, None)
-        shared = {"hits": sorted(self.shared_hits), "fuel": 0, "ms": 0}
+        shared = {"hits": sorted(self.shared_hits), "fuel": 0, "ms": round(self.shared_seconds * 1000, 1)}
         return empty_result(outcomes=outcomes, shared=shared, cpuMs=(process_time() - started) * 1000)
 
     def run_test(self, index: int, item: pytest.Item, following: pytest.Item | None) -> Json:
@@ -109,7 +112,7 @@ class RunningTrial:
         # What it printed in earlier trials.
         item._report_sections.clear()
         self.send({"type": "begin", "index": index})
-        started = perf_counter()
+        started = perf_counter() - self.shared_seconds
         # Rendering a traceback takes longer than most tests do.
         item.repr_failure = item._repr_failure_py = lambda *_args, **_options: ""  # type: ignore[method-assign, assignment]
         item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
@@ -121,7 +124,7 @@ class RunningTrial:
             "status": "fail" if failure else self.tally.status(),
             "hits": sorted(self.own_hits | self.take_hits()),
             "fuel": self.probe.take_fuel(),
-            "ms": round((perf_counter() - started) * 1000, 1),
+            "ms": round((perf_counter() - self.shared_seconds - started) * 1000, 1),
             **({"failure": failure} if failure else {}),
             **({"row": row} if row else {}),
         }
@@ -130,6 +133,10 @@ class RunningTrial:
 
     def enter_shared_fixture(self) -> None:
         self.own_hits |= self.take_hits()
+        self.shared_seconds -= 0 if self.depth else perf_counter()
+        self.depth += 1
 
     def leave_shared_fixture(self) -> None:
         self.shared_hits |= self.take_hits()
+        self.depth -= 1
+        self.shared_seconds += 0 if self.depth else perf_counter()
