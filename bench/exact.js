@@ -7,18 +7,20 @@ import { applyMutation } from "../dist/languages/text.js";
 import { digest } from "../dist/support/hash.js";
 import { redproof } from "./measure.js";
 import { plainRun } from "./plain.js";
-import { HOME, prepare, sh } from "./projects.js";
+import { HOME, PROJECTS, prepare, sh } from "./projects.js";
 import { head, row } from "./table.js";
 
 /** The tests of each hold state: in the DOM, a database, a container of plugins, or files. */
 const CASES = {
   tinydb: ["tinydb"],
-  "nestjs-aop": ["src"],
-  "react-calendar": ["src/Calendar.tsx", "src/Calendar/Navigation.tsx"],
-  "django-axes": ["axes/handlers/database.py", "axes/attempts.py"],
-  twine: ["twine/utils.py"],
-  "commit-and-tag-version": ["lib/updaters"],
+  twine: ["twine/utils.py", "twine/package.py", "twine/cli.py"],
+  "django-axes": ["axes/attempts.py", "axes/signals.py", "axes/management/commands/axes_reset_logs.py"],
+  "nestjs-aop": ["src/create-decorator.ts"],
+  "react-calendar": ["src/Tile.tsx"],
+  "commit-and-tag-version": ["json", "gradle", "csproj"].map((name) => `lib/updaters/types/${name}.js`),
 };
+/** Stopping at the first failure leaves the exit code as it is. */
+const BAIL = { pytest: "-x", vitest: "--bail=1", jest: "--bail" };
 const KEEPS = ["node_modules", ".venv", "*.egg-info"].flatMap((name) => ["-e", name]);
 
 /** A real edit may write anywhere, and so fail every later run. In here it has its project, a new /tmp, and no network. */
@@ -32,7 +34,10 @@ function restore(dir) {
   sh(dir, "git", "clean", "-qfdx", ...KEEPS);
 }
 
-/** Gives a function that tells whether the tests pass on an edit. Answers are kept, since they owe nothing to redproof. */
+/**
+ * Gives a function that tells whether the tests pass on an edit, or `null` if the type checker refuses it. Answers are kept,
+ * since they owe nothing to redproof.
+ */
 async function judgeByHand(name) {
   const dir = prepare(name);
   const store = path.join(HOME, `${name}+hand.json`);
@@ -45,7 +50,9 @@ async function judgeByHand(name) {
     const key = digest(commit, file, text);
     if (key in known) return known[key];
     fs.writeFileSync(path.join(dir, file), text);
-    known[key] = (await plainRun(name, [], 5 * unedited.seconds + 10, confinedTo(dir))).code === 0;
+    const limitSeconds = 5 * unedited.seconds + 10;
+    const { code, stderr } = await plainRun(name, [BAIL[PROJECTS[name].runner]], limitSeconds, confinedTo(dir));
+    known[key] = /error.{0,20} TS\d+/.test(stderr) ? null : code === 0;
     restore(dir);
     fs.writeFileSync(store, JSON.stringify(known));
     return known[key];
@@ -53,7 +60,7 @@ async function judgeByHand(name) {
 }
 
 export async function benchExact({ projects }) {
-  head("Project", "Mutants", "Agree", "Disagree");
+  head("Project", "Mutants", "Type errors", "Agree", "Disagree");
   for (const name of projects ?? Object.keys(CASES)) {
     restore(prepare(name));
     const { result } = await redproof(prepare(name), "mutate", "--no-cache", ...CASES[name]);
@@ -62,12 +69,13 @@ export async function benchExact({ projects }) {
     for (const [file, text] of Object.entries(result.sources)) await instrumenter.addSource({ path: file, text });
     const byId = new Map(instrumenter.mutants.map((mutant) => [mutant.id, mutant]));
     const judged = result.mutants.filter(({ verdict }) => verdict !== "ignored");
-    const wrong = [];
+    const [wrong, untyped] = [[], []];
     for (const { id, file, line, verdict } of judged) {
       const { source, mutation } = byId.get(id);
       const passes = await passesWith(file, applyMutation(source.text, mutation));
-      if (passes !== /survived|unreached/.test(verdict)) wrong.push(`${file}:${line} ${id} ${verdict}`);
+      if (passes === null) untyped.push(id);
+      else if (passes !== /survived|unreached/.test(verdict)) wrong.push(`${file}:${line} ${id} ${verdict}`);
     }
-    row(name, judged.length, judged.length - wrong.length, wrong.join(", "));
+    row(name, judged.length, untyped.length, judged.length - untyped.length - wrong.length, wrong.join(", "));
   }
 }

@@ -34,7 +34,7 @@ function wavesOf<Batch>(batches: readonly Batch[], mayRunOut: boolean): Batch[][
 
 /**
  * Neighbouring mutants go to one workspace together, where the last killer is tried first. The split depends on the source
- * alone, so the order of tests, and with it every verdict, is the same for any number of jobs or shards.
+ * alone, so it is the same for any number of jobs or shards.
  */
 export function batchesOf(mutants: readonly Mutant[], goal: Goal): Mutant[][] {
   const groups = Map.groupBy(mutants, ({ source, mutation }) =>
