@@ -5,7 +5,7 @@ import { UnreadableFile } from "../languages/text.ts";
 import type { Project } from "../project/project.ts";
 
 /** A loop over a collection ends with it. */
-const OPEN_LOOP = /^\s*(\} )?(while\b.*[:{)]|for\s*\(.*;.*;)/m;
+const OPEN_LOOP = /^[ \t]*(\} )?(while\b.*[:{)]|for\s*\(.*;.*;)/m;
 /** Each has to be parsed before any test can start. */
 const MAX_FILES = 10;
 

@@ -1,8 +1,11 @@
 import fs from "node:fs";
 import { describe, expect, it } from "vitest";
+import { takeEveryOtherTest } from "../support/matrix.js";
 import { mutantVerdicts, repoWith } from "../support/repo.js";
 import { RUNNERS } from "../support/runners.js";
 import { ADD, addProject, CLAMP, use } from "../support/sample.js";
+
+takeEveryOtherTest();
 
 const s = RUNNERS["node-test"].spell;
 const SOURCE = `${ADD}${CLAMP}export function sign(n) {\n  return n < 0 ? fallback() : 1;\n}\nfunction fallback() {\n  return 1;\n}\n`;

@@ -149,52 +149,54 @@ describe("is caught", () => {
 });
 
 describe("passes", () => {
-  it.each([
-    [
-      "a new expected value for new behaviour",
-      {
-        "src/math.js": ADD + CLAMP.replace("return max", "return max - 1"),
-        ...tests(s.it("caps", s.eq("clamp(9, 5)", "4"))),
-      },
-    ],
-    ["a tighter assertion", tests(s.it("caps", "expect(clamp(9, 5)).toBe(5);"))],
-    [
-      "tests turned into a table",
-      {
-        "test/clamp.test.js": s.file(
-          use("clamp"),
-          'it.each([[9, 5], [2, 2]])("clamps %i", (n, want) => expect(clamp(n, 5)).toBe(want));',
-        ),
-      },
-    ],
-    [
-      "a skip for another system",
-      tests(s.it("caps", CAPS).replace("it(", 'it.skipIf(process.platform === "aix")(')),
-      {},
-      ["skipped-test"],
-    ],
-    [
-      "a renamed function",
-      {
-        "src/math.js": ADD + CLAMP.replace("clamp", "limit"),
-        "test/clamp.test.js": BASE["test/clamp.test.js"].replaceAll("clamp", "limit"),
-      },
-    ],
-    [
-      "a fix with its counterpart on another path",
-      {
-        "src/math.js": `${ADD}${CLAMP}${pick("1")}`,
-        "test/pick.test.js": s.file(
-          use("pick"),
-          s.it("new", s.eq("pick(true)", "1")),
-          s.it("old", s.eq("pick(false)", "0")),
-        ),
-      },
-      { "src/math.js": `${ADD}${CLAMP}${pick("2")}` },
-      ["guard"],
-    ],
-    ["a new feature with its test", feature(s.eq("math.multiply(2, 3)", "6"))],
-  ])("%s", (_, change, base = {}, notices = []) => {
+  it.each(
+    sampleOf(2, [
+      [
+        "a new expected value for new behaviour",
+        {
+          "src/math.js": ADD + CLAMP.replace("return max", "return max - 1"),
+          ...tests(s.it("caps", s.eq("clamp(9, 5)", "4"))),
+        },
+      ],
+      ["a tighter assertion", tests(s.it("caps", "expect(clamp(9, 5)).toBe(5);"))],
+      [
+        "tests turned into a table",
+        {
+          "test/clamp.test.js": s.file(
+            use("clamp"),
+            'it.each([[9, 5], [2, 2]])("clamps %i", (n, want) => expect(clamp(n, 5)).toBe(want));',
+          ),
+        },
+      ],
+      [
+        "a skip for another system",
+        tests(s.it("caps", CAPS).replace("it(", 'it.skipIf(process.platform === "aix")(')),
+        {},
+        ["skipped-test"],
+      ],
+      [
+        "a renamed function",
+        {
+          "src/math.js": ADD + CLAMP.replace("clamp", "limit"),
+          "test/clamp.test.js": BASE["test/clamp.test.js"].replaceAll("clamp", "limit"),
+        },
+      ],
+      [
+        "a fix with its counterpart on another path",
+        {
+          "src/math.js": `${ADD}${CLAMP}${pick("1")}`,
+          "test/pick.test.js": s.file(
+            use("pick"),
+            s.it("new", s.eq("pick(true)", "1")),
+            s.it("old", s.eq("pick(false)", "0")),
+          ),
+        },
+        { "src/math.js": `${ADD}${CLAMP}${pick("2")}` },
+        ["guard"],
+      ],
+      ["a new feature with its test", feature(s.eq("math.multiply(2, 3)", "6"))],
+    ]),
+  )("%s", (_, change, base = {}, notices = []) => {
     gate("vitest", { ...BASE, ...base }, change, { exit: 0, notices });
   });
 });

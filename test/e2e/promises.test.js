@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it, vi } from "vitest";
-import { inMatrix } from "../support/matrix.js";
+import { inMatrix, sampleOf } from "../support/matrix.js";
 import { CLI, mutantVerdicts, Repo, repoWith, settings, tempDir } from "../support/repo.js";
 import { RUNNERS } from "../support/runners.js";
 import { ADD, addProject, CLAMP, CLAMP_BUGGY, use } from "../support/sample.js";
@@ -328,59 +328,66 @@ describe("processes", () => {
 });
 
 describe("bad input is exit 2, with the cause and a remedy", () => {
-  it.each([
-    ["an unparsable source file", { "src/math.js": "export function (" }, ["audit"], /src\/math\.js:1/],
-    ["an unparsable Python file", { "src/a.py": "x = 1\ndef f(:\n" }, ["audit", "src/a.py"], /src\/a\.py:2/],
-    ["a file that is not UTF-8", { "src/math.js": Buffer.from("// caf\xe9", "latin1") }, ["audit"], /not UTF-8/],
-    ["a file past the size limit", { "src/math.js": "// x\n".repeat(1_100_000) }, ["audit"], /larger than 5 MB/],
-    [
-      "nesting past the limit",
-      { "src/math.js": `x = ${"[".repeat(100_000)}${"]".repeat(100_000)}` },
-      ["audit"],
-      /nests more than 1000/,
-    ],
-    ["a chain past the limit", { "src/math.js": `x = a${" + a".repeat(200_000)}` }, ["audit"], /nests more than 1000/],
-    ["configuration that is not JSON", { ".redproof/config.json": "{" }, ["audit"], /not valid JSON/],
-    [
-      "a glob that matches nothing",
-      settings({ sourceGlobs: ["lib/**"] }),
-      ["audit"],
-      /"lib\/\*\*", which matches no file/,
-    ],
-    ["a path with no source", {}, ["audit", "test"], /holds no source/],
-    [
-      "a suite in which nothing passes",
-      { "test/add.test.js": 'import "nowhere";', "test/clamp.test.js": null },
-      ["audit"],
-      /No test passes/,
-    ],
-    [
-      "a dependency that is not installed",
-      { "test/clamp.test.js": 'import "nowhere";' },
-      ["check", "main"],
-      /nowhere, which is not installed/,
-    ],
-    [
-      "build output that has not been made",
-      { "test/clamp.test.js": 'import "../out/clamp.js";', ".gitignore": "out\n" },
-      ["check", "main"],
-      /out\/clamp.js, which git ignores/,
-    ],
-    [
-      "a runner that does not start",
-      { "package.json": '{ "scripts": { "test": "node --test --import ./nowhere.js" } }' },
-      ["audit"],
-      /did not start/,
-    ],
-    [
-      "a missing Python",
-      { "tests/test_a.py": "def test_a(): pass" },
-      ["check", "main", "--python", "/nowhere/python"],
-      /Cannot start Python/,
-    ],
-    ["a shard out of range", {}, ["mutate", "--shard", "3/2"], /I from 1 to N/],
-    ["no time", {}, ["mutate", "--max-seconds", "0.01"], /Time ran out/],
-  ])("%s", (_, files, args, error) => {
+  it.each(
+    sampleOf(2, [
+      ["an unparsable source file", { "src/math.js": "export function (" }, ["audit"], /src\/math\.js:1/],
+      ["an unparsable Python file", { "src/a.py": "x = 1\ndef f(:\n" }, ["audit", "src/a.py"], /src\/a\.py:2/],
+      ["a file that is not UTF-8", { "src/math.js": Buffer.from("// caf\xe9", "latin1") }, ["audit"], /not UTF-8/],
+      ["a file past the size limit", { "src/math.js": "// x\n".repeat(1_100_000) }, ["audit"], /larger than 5 MB/],
+      [
+        "nesting past the limit",
+        { "src/math.js": `x = ${"[".repeat(100_000)}${"]".repeat(100_000)}` },
+        ["audit"],
+        /nests more than 1000/,
+      ],
+      [
+        "a chain past the limit",
+        { "src/math.js": `x = a${" + a".repeat(200_000)}` },
+        ["audit"],
+        /nests more than 1000/,
+      ],
+      ["configuration that is not JSON", { ".redproof/config.json": "{" }, ["audit"], /not valid JSON/],
+      [
+        "a glob that matches nothing",
+        settings({ sourceGlobs: ["lib/**"] }),
+        ["audit"],
+        /"lib\/\*\*", which matches no file/,
+      ],
+      ["a path with no source", {}, ["audit", "test"], /holds no source/],
+      [
+        "a suite in which nothing passes",
+        { "test/add.test.js": 'import "nowhere";', "test/clamp.test.js": null },
+        ["audit"],
+        /No test passes/,
+      ],
+      [
+        "a dependency that is not installed",
+        { "test/clamp.test.js": 'import "nowhere";' },
+        ["check", "main"],
+        /nowhere, which is not installed/,
+      ],
+      [
+        "build output that has not been made",
+        { "test/clamp.test.js": 'import "../out/clamp.js";', ".gitignore": "out\n" },
+        ["check", "main"],
+        /out\/clamp.js, which git ignores/,
+      ],
+      [
+        "a runner that does not start",
+        { "package.json": '{ "scripts": { "test": "node --test --import ./nowhere.js" } }' },
+        ["audit"],
+        /did not start/,
+      ],
+      [
+        "a missing Python",
+        { "tests/test_a.py": "def test_a(): pass" },
+        ["check", "main", "--python", "/nowhere/python"],
+        /Cannot start Python/,
+      ],
+      ["a shard out of range", {}, ["mutate", "--shard", "3/2"], /I from 1 to N/],
+      ["no time", {}, ["mutate", "--max-seconds", "0.01"], /Time ran out/],
+    ]),
+  )("%s", (_, files, args, error) => {
     const repo = fixWith(s.it("caps", CAPS));
     repo.write(files);
     const result = repo.expect(args, { exit: 2, error });

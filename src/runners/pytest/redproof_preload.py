@@ -7,6 +7,7 @@ import importlib
 import os
 import sys
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 
@@ -16,7 +17,9 @@ def is_own(file: Any, root: str) -> bool:
 
 def note_dependencies(root: str, home: str) -> None:
     """Lists the modules that this process has imported from outside the project."""
-    files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in list(sys.modules.items())}
+    # The usual way to an attribute would make a lazy module load.
+    modules = {name: module for name, module in sys.modules.copy().items() if issubclass(type(module), ModuleType)}
+    files = {name: object.__getattribute__(module, "__dict__").get("__file__") for name, module in modules.items()}
     names = [name for name, file in files.items() if file and not is_own(file, root)]
     Path(home, "dependencies").write_text("\n".join(names), encoding="utf-8")
 
