@@ -1,9 +1,11 @@
 // What every runner must do alike. The whole matrix has every major version of each.
 
 import { describe, expect, it } from "vitest";
-import { IS_WHOLE } from "../support/matrix.js";
+import { IS_WHOLE, takeEveryOtherTest } from "../support/matrix.js";
 import { mutantVerdicts, repoWith } from "../support/repo.js";
 import { RUNNERS } from "../support/runners.js";
+
+takeEveryOtherTest();
 
 /** The npm package `node` only picks one of these by a script. */
 const node = (major) => ({

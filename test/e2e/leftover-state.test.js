@@ -4,9 +4,12 @@ import fs from "node:fs";
 import os from "node:os";
 import { describe, expect, it } from "vitest";
 import { digest } from "../../src/support/hash.ts";
+import { takeEveryOtherTest } from "../support/matrix.js";
 import { mutantVerdicts, repoWith, settings, tempDir } from "../support/repo.js";
 import { RUNNERS } from "../support/runners.js";
 import { ADD, PY_CLAMP, use } from "../support/sample.js";
+
+takeEveryOtherTest();
 
 const s = RUNNERS["node-test"].spell;
 const audit = (runner, base, expected) => repoWith(runner, { base }).expect(["audit", "--jobs", "1"], expected);

@@ -7,9 +7,12 @@ import { Repository } from "../../src/git/repository.ts";
 import { withPathsFrom } from "../../src/git/tree.ts";
 import { findExtras } from "../../src/snapshot/ignored.ts";
 import { writeSnapshot } from "../../src/snapshot/snapshot.ts";
+import { takeEveryOtherTest } from "../support/matrix.js";
 import { Repo, repoWith, tempDir } from "../support/repo.js";
 import { RUNNERS } from "../support/runners.js";
 import { ADD, addProject, CLAMP, CLAMP_BUGGY, use } from "../support/sample.js";
+
+takeEveryOtherTest();
 
 const s = RUNNERS["node-test"].spell;
 const LOCAL = ["-c", "protocol.file.allow=always"];

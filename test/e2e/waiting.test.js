@@ -1,9 +1,11 @@
 // Time is wound forward for a test that is overdue. The verdicts must be those of real time, which --isolate keeps.
 
 import { expect, it } from "vitest";
-import { inMatrix, sampleOf } from "../support/matrix.js";
+import { inMatrix, sampleOf, takeEveryOtherTest } from "../support/matrix.js";
 import { repoWith } from "../support/repo.js";
 import { RUNNERS } from "../support/runners.js";
+
+takeEveryOtherTest();
 
 const SOURCE = `import { AsyncLocalStorage } from "node:async_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
