@@ -1,6 +1,6 @@
 import { languageOf } from "../languages/index.ts";
 import type { Destination, Range, Unit } from "../languages/language.ts";
-import { UnreadableFile } from "../languages/text.ts";
+import { holds, UnreadableFile } from "../languages/text.ts";
 import type { Project } from "../project/project.ts";
 import { without } from "../support/collections.ts";
 import { destinationsFor, movedFiles, renamedTo } from "./moves.ts";
@@ -19,7 +19,6 @@ export type Version = ReadonlyMap<
 const unitsIn = (version: Version): FiledUnit[] => [...version.values()].flatMap(({ units }) => units);
 const namesIn = (version: Version): string[] =>
   [...version.values()].flatMap(({ units, exports }) => [...exports, ...units.flatMap(({ declares }) => declares)]);
-const holds = (outer: Range, inner: Range): boolean => outer.start <= inner.start && inner.end <= outer.end;
 /** A statement that declares nothing has no name by which to know it in the other version. */
 const titleOf = ({ name, declares }: Unit): string | undefined => name ?? declares[0];
 

@@ -117,11 +117,13 @@ class Dependents {
   /** Python's test files often take a helper from one another, and an edit of the tests beside it does not bear on that. */
   #ofTestModule(path: string, affected: readonly SupportPart[], graph: ImportGraph): string[] {
     const names = affected.flatMap(({ declares }) => declares);
+    // Whoever takes the module as a whole may get at anything in it.
+    const takesWhole = new RegExp(`\\b${RegExp.escape(posix.parse(path).name)}\\b(?!\\s+import\\s+[^*\\s])`);
     const mayUse = (user: string): boolean => {
       const text = this.#before.files.text(user) ?? "";
       return (
         affected.some(({ actsUnasked }) => actsUnasked) ||
-        /import\s+\*/.test(text) ||
+        takesWhole.test(text) ||
         names.some((name) => text.includes(name))
       );
     };

@@ -3,7 +3,6 @@ import type {
   Branch,
   CheckedValues,
   Mutation,
-  Range,
   SourceFacts,
   SourceOptions,
   TestFacts,
@@ -13,7 +12,7 @@ import type {
   Wrapper,
   WrittenTest,
 } from "../languages/language.ts";
-import { Lines, UnreadableFile, weave } from "../languages/text.ts";
+import { holds, Lines, UnreadableFile, weave } from "../languages/text.ts";
 import type { Project } from "../project/project.ts";
 import type { Switch } from "../runners/protocol.ts";
 import { occurrences } from "../support/collections.ts";
@@ -29,8 +28,6 @@ export interface Mutant extends Switch {
   readonly mutation: Mutation;
   /** The site of the mutation's watch, where it has one and the world has watches. */
   readonly watchSite?: number | undefined;
-  /** It may leave out a call that changes a dependency's state. */
-  readonly skipsDependency: boolean;
 }
 
 export interface Source extends TextFile {
@@ -115,7 +112,7 @@ export class Instrumenter {
     const known = this.#options.parsed?.get(file.path);
     const facts = known?.text === file.text ? known.facts : (await languageOf(file.path)).source(file, this.#options);
     if (!known) this.#options.parsed?.set(file.path, { text: file.text, facts });
-    const { sites, branches, resources, dependencyCallers = [], prelude, waivers } = facts;
+    const { sites, branches, resources, prelude, waivers } = facts;
     const source: Source = {
       ...file,
       lines: new Lines(file.text),
@@ -136,8 +133,7 @@ export class Instrumenter {
           text.replace(/\s/g, "").slice(0, 60),
         );
         const key = [file.path, within?.name, operator, ...texts].join("\0");
-        const holdsIt = (range: Range): boolean => range.start <= start && end <= range.end;
-        const picksResource = !mutation.empties && resources.some(holdsIt);
+        const picksResource = !mutation.empties && resources.some((range) => holds(range, mutation));
         source[picksResource ? "withheld" : "mutants"].push({
           id: digest(key, seen(key)).slice(0, 10),
           site,
@@ -145,7 +141,6 @@ export class Instrumenter {
           source,
           mutation,
           watchSite: picksResource ? undefined : siteOf(mutation),
-          skipsDependency: /^(block|call|condition)$/.test(operator) && dependencyCallers.some(holdsIt),
         });
       }
       return [wrapper, site] as const;

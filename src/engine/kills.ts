@@ -8,6 +8,8 @@ export interface TestRef {
   readonly name: string;
 }
 
+export const keyOf = ({ file, name }: TestRef): string => `${file} ${name}`;
+
 export interface Kill {
   readonly test: TestRef;
   readonly failure: Failure;

@@ -1,9 +1,19 @@
 import type { TrialResult } from "../runners/protocol.ts";
+import { overlap } from "../support/collections.ts";
 import { Clean, type Cleanliness, cleaner } from "./cleanliness.ts";
 import { confirmFailures } from "./confirm.ts";
 import { type Coverage, type PlainRun, passingTests, type Reach, usualFor } from "./coverage.ts";
 import type { Mutant } from "./instrument.ts";
-import { hasMoved, type IndexedKill, type Kill, killsIn, mayBeOfBusyMachine, sitesIn, type TestRef } from "./kills.ts";
+import {
+  hasMoved,
+  type IndexedKill,
+  type Kill,
+  keyOf,
+  killsIn,
+  mayBeOfBusyMachine,
+  sitesIn,
+  type TestRef,
+} from "./kills.ts";
 import { type Killer, planSteps, type Step } from "./trial-order.ts";
 import type { Request, Workspace } from "./workspace.ts";
 
@@ -86,7 +96,7 @@ export function testsOf(reach: readonly Reach[]): TestRef[] {
 /** How often a kill must come again. A test that has once failed and then passed is believed less. */
 const REPEATS = { usual: 1, ofUnsteady: 6 };
 
-const keyOf = ({ file, name }: TestRef): string => `${file} ${name}`;
+const namesOf = (kills: readonly Kill[]): string[] => kills.map(({ test }) => test.name);
 const hasHang = (kills: readonly Kill[]): boolean => kills.some(({ failure }) => failure.cause === "hang");
 
 /** Takes one mutant through its steps, and controls each failure. */
@@ -126,7 +136,7 @@ export class MutantTester {
     let last: TrialResult | undefined;
     const withFault = async (failed: readonly Kill[]): Promise<readonly Kill[]> => {
       last = await run();
-      return killsIn(last, plainRun).length > 0 ? failed : [];
+      return overlap(namesOf(failed), namesOf(killsIn(last, plainRun))) ? failed : [];
     };
     const { unsteady } = await confirmFailures(kills, { withFault, repeats });
     for (const { test } of unsteady) this.#unsteady.add(keyOf(test));
@@ -178,14 +188,19 @@ export class MutantTester {
 
     const kills = killsIn(result, plainRun);
     const repeats = this.#repeatsFor(kills, plainRun, request);
-    return (await this.repeat(kills, plainRun, repeats, () => workspace.run(request))) ?? result;
+    const run = (): Promise<TrialResult> => workspace.run(request);
+    let last = (await this.repeat(kills, plainRun, repeats, run)) ?? result;
+    // Another test has failed in its place. Either the file fails at random, or the mutant makes it.
+    const hasShifted = !overlap(namesOf(kills), namesOf(killsIn(last, plainRun)));
+    for (let i = 0; hasShifted && i < REPEATS.ofUnsteady && killsIn(last, plainRun).length > 0; i++) last = await run();
+    return last;
   }
 
   #repeatsFor(kills: readonly IndexedKill[], plainRun: PlainRun, request: Request): number {
-    const { reachingTestsOnly } = this.#options;
+    const { reachingTestsOnly, isTentative } = this.#options;
     if (kills.some((kill) => mayBeOfBusyMachine(kill, plainRun)))
       return Number(!(request.hasHung && reachingTestsOnly));
-    if (reachingTestsOnly || !this.isOver(kills) || hasHang(kills)) return 0;
+    if (isTentative || !this.isOver(kills) || hasHang(kills)) return 0;
     return kills.some(({ test }) => this.isUnsteady(test)) ? REPEATS.ofUnsteady : REPEATS.usual;
   }
 
@@ -301,21 +316,17 @@ export class MutantTester {
     };
   }
 
-  /** A mutant that skips the reset of a dependency may have failed a test only on what earlier trials left there. */
-  async inNewProcess(workspace: Workspace, mutant: Mutant, tested: TestedMutant): Promise<TestedMutant> {
-    const { killer, basis, isEarly } = tested;
-    if (!killer || !workspace.keepsDependencies(killer.plainRun.file)) return tested;
-    const { site, choice } = mutant;
-    const request = this.#request({ plainRun: killer.plainRun, tests: basis.decisive?.tests }, Clean.process);
+  /** Whether the trial that decided a kill fails once more. */
+  async killsAgain(workspace: Workspace, mutant: Mutant, tested: TestedMutant, clean: Cleanliness): Promise<boolean> {
+    const { plainRun } = tested.killer as Killer;
     const result = await workspace.run({
-      ...request,
-      mutant: { site, choice },
-      early: isEarly,
+      ...this.#request({ plainRun, tests: tested.basis.decisive?.tests }, clean),
+      mutant: { site: mutant.site, choice: mutant.choice },
+      early: tested.isEarly,
       until: this.#options.goal,
     });
-    return killsIn(result, killer.plainRun).length > 0
-      ? tested
-      : this.test(workspace, mutant, { clean: Clean.process, isEarly });
+    if (result.needsRestart) workspace.restart();
+    return killsIn(result, plainRun).length > 0;
   }
 
   /** Whether the project's own command would run no test, were this file not to load. */

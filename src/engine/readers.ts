@@ -1,7 +1,8 @@
 // Code at the top of a module runs for every test that loads it, and few of those use what it makes. A mutant there is
 // tried by itself on the tests that may. It meets the others when survivors are confirmed, many at a time.
 import { languageOf } from "../languages/index.ts";
-import type { Range, Unit } from "../languages/language.ts";
+import type { Unit } from "../languages/language.ts";
+import { holds } from "../languages/text.ts";
 import { once, sum } from "../support/collections.ts";
 import { type Coverage, filterReach, type PlainRun, passingTests, type Reach } from "./coverage.ts";
 import type { Mutant, Source } from "./instrument.ts";
@@ -10,7 +11,6 @@ import type { Mutant, Source } from "./instrument.ts";
 const MANY_TESTS = 50;
 
 const wordsIn = (text: string): Set<string> => new Set(text.match(/[\p{L}\p{N}_$]+/gu));
-const holds = (outer: Range, inner: Range): boolean => outer.start <= inner.start && inner.end <= outer.end;
 const countOf = (reach: readonly Reach[]): number => sum(reach, ({ tests }) => tests.length);
 
 /** Finds the tests that run a function which names a value, or whose file does. */

@@ -1,20 +1,14 @@
 // The quick first pass over mutants: each test file is loaded once for many of them. What it cannot settle, it hands on.
-import type { TrialResult } from "../runners/protocol.ts";
 import { chunks, interleave } from "../support/collections.ts";
 import { Clean } from "./cleanliness.ts";
 import type { Coverage, PlainRun, Reach } from "./coverage.ts";
 import { testsToTry } from "./differences.ts";
 import type { Mutant } from "./instrument.ts";
-import { type IndexedKill, killsIn, mayBeOfBusyMachine, sitesIn } from "./kills.ts";
+import { sitesIn } from "./kills.ts";
 import { LoadedFile, Reruns } from "./loaded-file.ts";
-import {
-  type MutantTester,
-  meetsGoal,
-  type TestedMutant,
-  type TestingOptions,
-  type Unfinished,
-} from "./mutant-tester.ts";
+import type { MutantTester, TestedMutant, TestingOptions, Unfinished } from "./mutant-tester.ts";
 import type { Settle } from "./survivors.ts";
+import { type Suspect, Suspects } from "./suspects.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** One mutant on its way through the files that reach it. */
@@ -39,13 +33,6 @@ interface Queue {
   readonly plainRun: PlainRun;
   readonly position: number;
   readonly groups: Iterable<readonly Visit[]>;
-}
-
-/** A failure that is a kill if it comes again. */
-interface Suspect {
-  readonly progress: Progress;
-  readonly kill: Required<IndexedKill>;
-  readonly result: TrialResult;
 }
 
 type OnKill = (progress: Progress) => void;
@@ -95,44 +82,6 @@ export class Sweep {
     return canRerun && !shared.has(site) && !this.#coverage.isEarly(site) && !this.#rerunsOf(plainRun).areHopeless;
   }
 
-  /** Gives the last result if the failure comes again, or the first where it need not. */
-  async #repeated(
-    loaded: LoadedFile,
-    { kill, result }: Suspect,
-    run: () => Promise<TrialResult>,
-  ): Promise<TrialResult | undefined> {
-    const { plainRun } = loaded;
-    const { goal, isTentative } = this.#options;
-    const isBelieved = kill.failure.cause === "hang" ? !mayBeOfBusyMachine(kill, plainRun) : isTentative;
-    const last = (await this.#tester.repeat([kill], plainRun, isBelieved ? 0 : 1, run)) ?? result;
-    return !last.stoppedFrom && meetsGoal(goal, killsIn(last, plainRun)) ? last : undefined;
-  }
-
-  /** The failure in a result, if its test then runs as recorded without the mutant, and fails with it once more. */
-  async #suspectIn(loaded: LoadedFile, progress: Progress, result: TrialResult): Promise<Suspect | undefined> {
-    const found = killsIn(result, loaded.plainRun).find((each) => meetsGoal(this.#options.goal, [each]));
-    // These repeats are too few for a test that has failed by chance before.
-    if (found?.index === undefined || this.#tester.isUnsteady(found.test)) return undefined;
-    const { index } = found;
-    const suspect = { progress, kill: { ...found, index }, result };
-    const runAgain = (): Promise<TrialResult> => loaded.runWith(progress.mutant, [index], this.#options);
-    return (await loaded.control(index)) && (await this.#repeated(loaded, suspect, runAgain)) ? suspect : undefined;
-  }
-
-  /** A test may fail only on what its own last run left, as under a mutant that skips a reset. So it must fail on a new load too. */
-  async #confirm(loaded: LoadedFile, suspect: Suspect): Promise<TestedMutant | undefined> {
-    const [{ plainRun }, { mutant, sites }, { index }] = [loaded, suspect.progress, suspect.kill];
-    const last = await this.#repeated(loaded, suspect, () => loaded.runInOrder(mutant, index, this.#options));
-    if (!last || !sitesIn(last).includes(mutant.site)) return undefined;
-    for (const site of sitesIn(last)) sites.add(site);
-    return {
-      mutantResult: { kills: killsIn(last, plainRun).map(({ test, failure }) => ({ test, failure })), reachedBy: [] },
-      basis: { decisive: { file: plainRun.file, tests: [index] }, sites },
-      killer: { plainRun, index },
-      isEarly: false,
-    };
-  }
-
   /** The likeliest killer first, and then the others. */
   #selectionsFor({ plainRun, tests, progress }: Visit, hints: readonly number[]): number[][] {
     const usable = tests.filter((index) => !this.#rerunsOf(plainRun).inexact.has(index) && !isSlow(plainRun, index));
@@ -147,7 +96,12 @@ export class Sweep {
   }
 
   /** Runs the selections until one fails, and notes the tests that the mutant has yet to pass. */
-  async #visit(loaded: LoadedFile, visit: Visit, selections: readonly number[][]): Promise<Suspect | undefined> {
+  async #visit(
+    loaded: LoadedFile,
+    suspects: Suspects,
+    visit: Visit,
+    selections: readonly number[][],
+  ): Promise<Suspect | undefined> {
     const { progress, plainRun } = visit;
     const { mutant } = progress;
     const untried = new Set(visit.tests);
@@ -160,7 +114,7 @@ export class Sweep {
       if (!result.outsideFailure && !this.#options.reachingTestsOnly)
         for (const { index, status, hits } of result.outcomes)
           if (status === "pass" && hits.includes(mutant.site)) untried.delete(index);
-      suspect = await this.#suspectIn(loaded, progress, result);
+      suspect = await suspects.in(mutant, result);
       if (suspect) break;
     }
     if (untried.size > 0) progress.untried.push({ plainRun, tests: [...untried] });
@@ -170,12 +124,13 @@ export class Sweep {
   /** Makes the visits of each group in order, and tries the killer of one first on the next. */
   async #work(workspace: Workspace, { plainRun, position, groups }: Queue, onKill?: OnKill): Promise<void> {
     const loaded = new LoadedFile(workspace, plainRun, this.#rerunsOf(plainRun));
-    const suspects: Suspect[] = [];
+    const suspects = new Suspects(loaded, this.#options, this.#tester);
+    const waiting: (Suspect & { readonly progress: Progress })[] = [];
     const confirmAll = async (): Promise<void> => {
       // One load serves a suspect of each test.
-      const inOrder = suspects.splice(0).sort((a, b) => a.kill.index - b.kill.index);
+      const inOrder = waiting.splice(0).sort((a, b) => a.kill.index - b.kill.index);
       for (const suspect of interleave([...Map.groupBy(inOrder, ({ kill }) => kill.index).values()])) {
-        const killed = await this.#confirm(loaded, suspect);
+        const killed = await suspects.confirm(suspect, suspect.progress.sites);
         if (!killed || suspect.progress.failedAt < position) continue;
         suspect.progress.killed = killed;
         onKill?.(suspect.progress);
@@ -186,13 +141,13 @@ export class Sweep {
       for (const visit of group) {
         const { progress } = visit;
         const isServed = progress.failedAt > position && this.#serves(workspace, plainRun, progress.mutant);
-        const suspect = await this.#visit(loaded, visit, isServed ? this.#selectionsFor(visit, hints) : []);
+        const suspect = await this.#visit(loaded, suspects, visit, isServed ? this.#selectionsFor(visit, hints) : []);
         if (!suspect) continue;
         hints.push(suspect.kill.index);
-        suspects.push(suspect);
+        waiting.push({ ...suspect, progress });
         progress.failedAt = Math.min(progress.failedAt, position);
       }
-      if (suspects.length >= SUSPECTS_AT_ONCE) await confirmAll();
+      if (waiting.length >= SUSPECTS_AT_ONCE) await confirmAll();
     }
     await confirmAll();
   }
@@ -213,7 +168,7 @@ export class Sweep {
   #start(mutant: Mutant): Progress {
     const all = testsToTry(this.#coverage, mutant);
     const files = this.#options.narrow?.(mutant, all) ?? all;
-    // With no test to try, the recording has to vouch that its site runs.
+    // Where its watch is silent, or no test is wanted, the recording has to vouch that its site runs.
     const sites = new Set(files.length === 0 ? [mutant.site] : []);
     return { mutant, files, untried: [], sites, failedAt: Infinity };
   }

@@ -2,6 +2,7 @@ import { chunks } from "../support/collections.ts";
 import { testByHand, uninstrumentedOnlyFor } from "./by-hand.ts";
 import { Clean } from "./cleanliness.ts";
 import type { Coverage } from "./coverage.ts";
+import { DoubtedKills } from "./doubted-kills.ts";
 import type { Mutant } from "./instrument.ts";
 import {
   type Basis,
@@ -115,17 +116,15 @@ export async function testMutants(
       if (tested.mutantResult.reachedBy.length > 0 && !options.reachingTestsOnly) survivors.set(mutant, tested);
       else settle(mutant, tested);
     };
-    const doubted: [Mutant, TestedMutant][] = [];
+    const doubted = new DoubtedKills(coverage, tester);
+    if (!options.isTentative) await doubted.expect(wave.flat());
     const sortOrDoubt: Settle = (mutant, tested) => {
-      if (mutant.skipsDependency && tested.killer && !options.isTentative) doubted.push([mutant, tested]);
-      else sort(mutant, tested);
+      if (!doubted.holdBack(mutant, tested)) sort(mutant, tested);
     };
     const unfinished = await sweep.run(wave, sortOrDoubt);
     const rest = filterBatches(wave, (mutant) => unfinished.has(mutant));
     await coverage.world.each(rest, (workspace, batch) => runBatch(tester, workspace, batch, unfinished, sortOrDoubt));
-    await coverage.world.each(doubted, async (workspace, [mutant, tested]) =>
-      sort(mutant, await tester.inNewProcess(workspace, mutant, tested)),
-    );
+    await doubted.settleAll(sort);
     await confirmSurvivors(coverage, tester, survivors, settle);
   }
   await coverage

@@ -103,12 +103,6 @@ export class Workspace {
     return Boolean(this.#livingRunnerOf(file)?.forks);
   }
 
-  /** Whether a trial of this file meets what earlier ones have left in dependencies. */
-  keepsDependencies(file: string): boolean {
-    const keeps = (suite: Suite): boolean => !suite.runner.reloadsDependencies && !this.#engine.isIsolated(suite);
-    return !this.takesPlainWay(file) && this.#content.project.suitesOf(file).some(keeps);
-  }
-
   takesPlainWay(file: string): boolean {
     return this.#sharedState.takesPlainWay(file);
   }

@@ -30,6 +30,13 @@ export class World {
     return !this.takesPlainWay(file) && !this.listings.variantsOf(file);
   }
 
+  /** Whether a trial of this file meets what earlier ones have left in dependencies. */
+  keepsDependencies(file: string): boolean {
+    const keeps = (suite: Suite): boolean =>
+      !(suite.runner.reloadsDependencies || suite.runner.forks || this.engine.isIsolated(suite));
+    return !this.takesPlainWay(file) && this.content.project.suitesOf(file).some(keeps);
+  }
+
   /** Lends a workspace that is doing nothing, or a new one. */
   async withWorkspace<T>(work: (workspace: Workspace) => Promise<T>): Promise<T> {
     const workspace = this.#idle.pop() ?? new Workspace(this.engine, this.content, this.#sharedState);

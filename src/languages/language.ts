@@ -9,6 +9,8 @@ export interface Language {
   /** The assertions of a file on the tests' side, each ready to be given another value than the one that it checks. */
   checkedValues(file: TextFile): CheckedValues;
   references(file: TextFile): References;
+  /** Needed only where dependencies stay loaded from one trial to the next. */
+  outwardEffects?(file: TextFile): OutwardEffect[];
   /**
    * Text to append to `own` (or to an empty file), so that it has each name that `wanted` has. A name leads to where
    * `moved` says that it went, and is a placeholder otherwise.
@@ -128,8 +130,12 @@ export interface SourceFacts extends Instrumentable {
   readonly loops: readonly Wrapper[];
   /** The expressions that pick an outside resource. */
   readonly resources: readonly Range[];
-  /** The functions that may change a dependency's state, where that can outlast a trial. */
-  readonly dependencyCallers?: readonly Range[];
+}
+
+/** A statement that calls, or assigns into, something that its file did not make. */
+export interface OutwardEffect extends Range {
+  /** Its function. */
+  readonly within: Range;
 }
 
 /** A named function or a top-level statement. Its fingerprint leaves out the named functions inside it. */

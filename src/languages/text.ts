@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { randomBytes } from "node:crypto";
 import { UserError } from "../support/errors.ts";
-import type { Mutation, TextFile, Wrapper } from "./language.ts";
+import type { Mutation, Range, TextFile, Wrapper } from "./language.ts";
 import { declaredEncoding, transcode } from "./python/encoding.ts";
 
 /** Stands for the folder of a world's probe in instrumented text; each copy of the world fills in its own. No file can hold it. */
@@ -105,4 +105,8 @@ export function excerpt(text: string): string {
 /** Whether a string's text could be a module's name or a path. */
 export function isPathLike(text: string): boolean {
   return text.length < 300 && /^[^\n"'`<>|=,;()]+$/.test(text);
+}
+
+export function holds(outer: Range, inner: Range): boolean {
+  return outer.start <= inner.start && inner.end <= outer.end;
 }

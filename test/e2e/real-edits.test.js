@@ -141,6 +141,45 @@ it.each([
   expectAsByHand(repo, ["npm", "test"]);
 });
 
+const WIPE = 'import list from "list";\nexport function wipe() {\n  list.length = 0;\n}\n';
+
+it.each([
+  ["an alias", "const same = list;", "same.splice(0);"],
+  ["a helper in another file", 'import { wipe } from "./wipe.js";', "wipe();"],
+  ...inMatrix(
+    ["a parameter", "const empty = (items) => {\n  items.splice(0);\n};", "empty(list);"],
+    ["a branch", "", "if (list.constructor === Array) list.splice(0);"],
+  ),
+])("a reset of a dependency through %s is not guarded by the second run of a test", (_, head, reset) => {
+  const { file, it: test, eq } = RUNNERS.mocha.spell;
+  const repo = repoWith("mocha", {
+    base: {
+      ...(reset === "wipe();" && { "src/wipe.js": WIPE }),
+      "src/math.js": `import list from "list";\n${head}\nexport function start(n) {\n  ${reset}\n  return list.push(n);\n}\n`,
+      "test/a.test.js": file(use("start"), test("starts", eq("start(7)", "1"))),
+    },
+  });
+  repo.write({ "node_modules/list/index.js": "module.exports = [];" });
+  expectAsByHand(repo, ["npm", "test"]);
+});
+
+it("a skipped reset that makes only the second run of a test loop for ever is no timeout", () => {
+  const { file, it: test, eq } = RUNNERS.mocha.spell;
+  const source = `const locks = new Set();
+export function unlock() {
+  locks.clear();
+}
+export const isLocked = () => locks.has(1);
+export const lock = () => locks.add(1);
+`;
+  const locks = test("locks", "unlock();", "for (let i = 0; isLocked() && i < 1e9; ) i++;", eq("lock().size", "1"));
+  const repo = repoWith("mocha", {
+    base: { "src/math.js": source, "test/a.test.js": file(use("unlock", "isLocked", "lock"), locks) },
+  });
+  const { mutants } = repo.json(["mutate", "--jobs", "1"]);
+  expect(new Set(mutants.filter(({ line }) => line <= 3).map(({ verdict }) => verdict))).toEqual(new Set(["survived"]));
+});
+
 it("pytest: tests that go another way when they run a second time, and a reset that only such a run needs", () => {
   const repo = repoWith("pytest", {
     base: {
@@ -316,6 +355,27 @@ it.each(["node-test", "mocha"])("%s: a test that fails every fifth run kills not
       "test/a.test.js": s.file(FS, use("add"), s.it("ignores it", "add(1);", ...counts)),
     },
   });
+  const { mutants } = repo.json(["mutate", "--jobs", "1"], { RUNS: repo.path("../runs") });
+  expect(new Set(mutants.map(({ verdict }) => verdict))).toEqual(new Set(["survived"]));
+});
+
+it("a test that fails on instrumented code, and at random on any other, kills nothing", () => {
+  const isInstrumented = 'fs.readFileSync("src/math.js", "utf8").includes("__rp")';
+  const counts = [
+    `if (!${isInstrumented}) fs.appendFileSync(process.env.RUNS, ".");`,
+    "const { size } = fs.statSync(process.env.RUNS);",
+  ];
+  const repo = repoWith("node-test", {
+    base: {
+      "src/math.js": "export const add = (a) => a * 2 + a * 3;\n",
+      "test/a.test.js": s.file(
+        FS,
+        use("add"),
+        s.it("ignores it", "add(1);", ...counts, s.truthy(`!${isInstrumented} && (size < 4 || size % 2)`)),
+      ),
+    },
+  });
+  repo.write({ "../runs": "" });
   const { mutants } = repo.json(["mutate", "--jobs", "1"], { RUNS: repo.path("../runs") });
   expect(new Set(mutants.map(({ verdict }) => verdict))).toEqual(new Set(["survived"]));
 });

@@ -377,3 +377,16 @@ it.each([
   repo.expect(CHECK, expected, { RUNS: repo.path("../runs") });
   expect(repo.read("../runs") !== "").toBe(runsOther);
 });
+
+it("pytest: a helper that another test file finds by a computed name loses its assertion", () => {
+  const first = (body) =>
+    `from calc import clamp\n\n\ndef verify(n, want):\n    ${body}\n\n\ndef test_small():\n    assert clamp(2, 5) == 2\n`;
+  repoWith("pytest", {
+    base: {
+      "src/calc.py": PY_CLAMP,
+      "tests/test_a.py": first("assert clamp(n, 5) == want"),
+      "tests/test_b.py": 'import test_a\n\n\ndef test_large():\n    getattr(test_a, "ver" + "ify")(9, 5)\n',
+    },
+    change: { "tests/test_a.py": first("clamp(n, 5)") },
+  }).expect(CHECK, { exit: 1, blocking: ["weakened-test"] });
+});

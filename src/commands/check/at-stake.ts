@@ -27,8 +27,8 @@ const SHARES = { losing: { all: 240, each: 24 }, keeping: { all: 60, each: 6 } }
 const MAX_TESTS_A_MUTANT = 8;
 
 /** The first `count` mutants, each with all its picks. A mutant counts once for each test file. */
-function firstOf(picks: readonly Stake[][], count: number): Stake[][] {
-  const groups = Map.groupBy(interleave(picks), ({ mutant, old }) => `${mutant.id} ${old.plainRun.file}`);
+function firstOf(picks: readonly Stake[], count: number): Stake[][] {
+  const groups = Map.groupBy(picks, ({ mutant, old }) => `${mutant.id} ${old.plainRun.file}`);
   return [...groups.values()].slice(0, count);
 }
 
@@ -68,12 +68,11 @@ export function mutantsAtStake(
   const atStake = new Map<Mutant, Set<Outcome>>();
   for (const [{ all, each }, tests] of kinds) {
     const edits = [...Map.groupBy(tests, ({ question }) => question.edit).values()].map((ofEdit) =>
-      firstOf(
-        ofEdit.map((test) => picksFor(test, before, after)),
-        MAX_MUTANTS_AN_EDIT,
-      ).map((picks) => picks.sort(differingFirst).slice(0, MAX_TESTS_A_MUTANT)),
+      firstOf(interleave(ofEdit.map((test) => picksFor(test, before, after))), MAX_MUTANTS_AN_EDIT).map((picks) =>
+        picks.sort(differingFirst).slice(0, MAX_TESTS_A_MUTANT),
+      ),
     );
-    for (const { mutant, old } of firstOf([interleave(edits).flat()], Math.max(all, each * edits.length)).flat())
+    for (const { mutant, old } of firstOf(interleave(edits).flat(), Math.max(all, each * edits.length)).flat())
       atStake.getOrInsert(mutant, new Set()).add(old.outcome);
   }
   return atStake;

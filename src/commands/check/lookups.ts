@@ -1,5 +1,6 @@
 // The questions that need no further run.
 
+import { holds } from "../../languages/text.ts";
 import { refuseEmptyListing, type Unlisted, whyUnlisted } from "../../project/unlisted.ts";
 import { RUNNER_MODULES } from "../../runners/index.ts";
 import type { Question } from "../../verdicts/check/evidence.ts";
@@ -19,8 +20,8 @@ function oneByOne<Asked, Answer>(answer: (question: Asked, context: Context) => 
 export const answerUnmutable: Answerer<"unmutable"> = oneByOne(
   async (_: Question<"unmutable">, { comparison: { code }, worlds }) => {
     const { sources } = (await worlds.get("change")).instrumenter;
-    const mutable = code.units.filter(({ file, start, end }) =>
-      sources.get(file)?.mutants.some(({ mutation }) => start <= mutation.start && mutation.end <= end),
+    const mutable = code.units.filter((unit) =>
+      sources.get(unit.file)?.mutants.some(({ mutation }) => holds(unit, mutation)),
     );
     // A class has mutants in its methods, and its bare fields still have none.
     const names = mutable.flatMap(({ declares }) => declares.slice(0, 1));

@@ -1,6 +1,7 @@
 import type { Language } from "../language.ts";
 import { checkedValues } from "./checked.ts";
 import { outline } from "./outline.ts";
+import { outwardEffects } from "./outward-effects.ts";
 import { forward, placeholders } from "./placeholders.ts";
 import { blindPrelude } from "./prelude.ts";
 import { references } from "./references.ts";
@@ -14,6 +15,7 @@ export const javascript: Language = {
   tests,
   checkedValues,
   references,
+  outwardEffects,
   placeholders,
   blindPrelude,
   forward,

@@ -11,7 +11,6 @@ import type {
   Wrapper,
 } from "../language.ts";
 import { insertion, MAX_NESTING, tooDeep } from "../text.ts";
-import { dependencyCallersIn } from "./dependency-calls.ts";
 import { isDirective, isPresentation, isStub, isSuperCall, nameOf } from "./functions.ts";
 import { isLeftAlone, isLogging, keepsItsShape, resourcesIn, runeOf } from "./left-alone.ts";
 import { OPERATORS } from "./operators.ts";
@@ -272,7 +271,6 @@ export function source(file: TextFile, { hasWatches = false }: SourceOptions = {
   return {
     sites: finder.sites,
     resources: resourcesIn(parsed),
-    dependencyCallers: dependencyCallersIn(parsed),
     prelude: preludeOf(parsed),
     waivers: waiversOf(parsed),
     branches: finder.branches,

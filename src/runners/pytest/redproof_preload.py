@@ -15,12 +15,15 @@ def is_own(file: Any, root: str) -> bool:
     return isinstance(file, str) and file.startswith(root + os.sep) and "site-packages" not in file
 
 
-def note_dependencies(root: str, home: str) -> None:
-    """Lists the modules that this process has imported from outside the project."""
+def files_of_modules() -> dict[str, Any]:
     # The usual way to an attribute would make a lazy module load.
     modules = {name: module for name, module in sys.modules.copy().items() if issubclass(type(module), ModuleType)}
-    files = {name: object.__getattribute__(module, "__dict__").get("__file__") for name, module in modules.items()}
-    names = [name for name, file in files.items() if file and not is_own(file, root)]
+    return {name: object.__getattribute__(module, "__dict__").get("__file__") for name, module in modules.items()}
+
+
+def note_dependencies(root: str, home: str) -> None:
+    """Lists the modules that this process has imported from outside the project."""
+    names = [name for name, file in files_of_modules().items() if file and not is_own(file, root)]
     Path(home, "dependencies").write_text("\n".join(names), encoding="utf-8")
 
 

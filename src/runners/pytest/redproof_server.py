@@ -17,7 +17,7 @@ from typing import Any, Callable, Optional
 
 import pytest
 from redproof_outcomes import failure_of, note_failure, set_up_for_trials
-from redproof_preload import note_dependencies
+from redproof_preload import files_of_modules, note_dependencies
 from redproof_probe import Probe
 from redproof_trial import OUT_OF_FUEL, Children, Json, RunningTrial, empty_result, tear_down
 
@@ -267,7 +267,7 @@ class Server:
 
     def escaped(self) -> Json:
         redirect = sys.modules.get("sitecustomize")
-        files = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
+        files = files_of_modules().values()
         original = self.settings["original"] + os.sep
         suspects = (file for file in files if isinstance(file, str) and file.startswith(original))
         found = next((file for file in suspects if redirect and redirect.in_snapshot(file)), None)
