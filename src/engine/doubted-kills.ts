@@ -2,10 +2,11 @@
 // then fails a test that it would pass by hand. So for each statement that could be such a reset, the mutant that skips
 // little else must fail in a new process too. If it does not, so must all the others that may skip the statement.
 import { isBuiltin } from "node:module";
-import { languageOf } from "../languages/index.ts";
-import type { OutwardEffect } from "../languages/language.ts";
+import { languageNameOf, languageOf } from "../languages/index.ts";
+import type { OutwardEffect, Surroundings } from "../languages/language.ts";
 import { holds } from "../languages/text.ts";
 import { packagesImportedBy } from "../project/imports.ts";
+import type { Project } from "../project/project.ts";
 import { RUNNER_MODULES } from "../runners/index.ts";
 import { occurrences } from "../support/collections.ts";
 import { Clean } from "./cleanliness.ts";
@@ -43,6 +44,18 @@ function roundsOf(kills: readonly Doubted[]): Doubted[][] {
   return [...Map.groupBy(inOrder, roundOf).values()];
 }
 
+async function surroundingsOf(project: Project, testFiles: readonly string[]): Promise<Surroundings> {
+  const isPackage = (name: string): boolean => !isBuiltin(name) && !RUNNER_MODULES.includes(name);
+  const usesPackages = async (path: string): Promise<boolean> =>
+    (await packagesImportedBy(project, path)).some(isPackage);
+  const receivers: string[] = [];
+  for (const path of testFiles.filter(languageNameOf))
+    if (await usesPackages(path))
+      receivers.push(...((await languageOf(path)).packageReceivers?.(project.files.code(path)) ?? []));
+  for (const path of project.sources()) if (await usesPackages(path)) return { receivers, modulesUsePackages: true };
+  return { receivers, modulesUsePackages: false };
+}
+
 export class DoubtedKills {
   readonly #coverage: Coverage;
   readonly #tester: MutantTester;
@@ -56,21 +69,14 @@ export class DoubtedKills {
     this.#tester = tester;
   }
 
-  async #usesPackages(testFiles: readonly string[]): Promise<boolean> {
-    const { project } = this.#coverage.world.content;
-    const isPackage = (name: string): boolean => !isBuiltin(name) && !RUNNER_MODULES.includes(name);
-    for (const path of [...testFiles, ...project.sources()])
-      if ((await packagesImportedBy(project, path)).some(isPackage)) return true;
-    return false;
-  }
-
   /** Finds those of the mutants whose kills are to be held back. */
   async expect(mutants: readonly Mutant[]): Promise<void> {
     const { world, plainRuns } = this.#coverage;
     const files = [...plainRuns.keys()].filter((file) => world.keepsDependencies(file));
-    if (files.length === 0 || !(await this.#usesPackages(files))) return;
+    if (files.length === 0 || mutants.length === 0) return;
+    const surroundings = await surroundingsOf(world.content.project, files);
     for (const [source, own] of Map.groupBy(mutants, (mutant) => mutant.source))
-      for (const effect of (await languageOf(source.path)).outwardEffects?.(source) ?? []) {
+      for (const effect of (await languageOf(source.path)).outwardEffects?.(source, surroundings) ?? []) {
         const found = skipping(effect, own);
         this.#statements.push({ mutants: found, hasSure: found.some((mutant) => surelySkips(mutant, effect)) });
         for (const mutant of found) this.#doubtful.add(mutant);

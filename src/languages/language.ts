@@ -9,8 +9,9 @@ export interface Language {
   /** The assertions of a file on the tests' side, each ready to be given another value than the one that it checks. */
   checkedValues(file: TextFile): CheckedValues;
   references(file: TextFile): References;
-  /** Needed only where dependencies stay loaded from one trial to the next. */
-  outwardEffects?(file: TextFile): OutwardEffect[];
+  /** These two are needed only where dependencies stay loaded from one trial to the next. */
+  outwardEffects?(file: TextFile, surroundings: Surroundings): OutwardEffect[];
+  packageReceivers?(file: TextFile): string[];
   /**
    * Text to append to `own` (or to an empty file), so that it has each name that `wanted` has. A name leads to where
    * `moved` says that it went, and is a placeholder otherwise.
@@ -132,7 +133,15 @@ export interface SourceFacts extends Instrumentable {
   readonly resources: readonly Range[];
 }
 
-/** A statement that calls, or assigns into, something that its file did not make. */
+/** How a package's state can come to a file that does not import it. */
+export interface Surroundings {
+  /** The names of the functions and classes that other files call with something from a package. */
+  readonly receivers: readonly string[];
+  /** The project's own modules may pass a call on to a package. */
+  readonly modulesUsePackages: boolean;
+}
+
+/** A statement that calls, or assigns into, what may be a package's. */
 export interface OutwardEffect extends Range {
   /** Its function. */
   readonly within: Range;

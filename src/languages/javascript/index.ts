@@ -1,7 +1,7 @@
 import type { Language } from "../language.ts";
 import { checkedValues } from "./checked.ts";
 import { outline } from "./outline.ts";
-import { outwardEffects } from "./outward-effects.ts";
+import { outwardEffects, packageReceivers } from "./outward-effects.ts";
 import { forward, placeholders } from "./placeholders.ts";
 import { blindPrelude } from "./prelude.ts";
 import { references } from "./references.ts";
@@ -16,6 +16,7 @@ export const javascript: Language = {
   checkedValues,
   references,
   outwardEffects,
+  packageReceivers,
   placeholders,
   blindPrelude,
   forward,
