@@ -5,7 +5,7 @@ import { describe, expect, it } from "vitest";
 import { IS_WHOLE, inMatrix, sampleOf } from "../support/matrix.js";
 import { repoWith, settings, tempDir } from "../support/repo.js";
 import { RUNNERS } from "../support/runners.js";
-import { CLAMP, CLAMP_BUGGY } from "../support/sample.js";
+import { ADD, CLAMP, CLAMP_BUGGY, use } from "../support/sample.js";
 import { npmToolchain } from "../support/toolchains.js";
 
 const manifest = (test, more) => ({
@@ -414,4 +414,20 @@ describe("workspaces", () => {
     repo.commit(vitestConfig(`{ resolve: { alias: { clamp: ${JSON.stringify(repo.path("src/clamp.js"))} } } }`));
     repo.expect(["check", "main"], { exit: 2, error: /from your checkout instead of the snapshot/ });
   });
+});
+
+it("two Vitest suites of one package each get their own new workers", () => {
+  const { file, it: test, eq } = RUNNERS.vitest.spell;
+  const adds = file(use("add"), test("adds", eq("add(2, 3)", "5")));
+  repoWith("vitest", {
+    base: {
+      ...settings({ runTimeoutMs: 40_000 }),
+      "package.json": JSON.stringify({ type: "module", scripts: { test: "vitest run test/a && vitest run test/b" } }),
+      "src/math.js": ADD,
+      "test/a1.test.js": adds,
+      // A file that names an environment needs another worker.
+      "test/a2.test.js": `// @vitest-${"environment"} node\n${adds}`,
+      "test/b.test.js": adds,
+    },
+  }).expect(["audit", "--jobs", "1"], { exit: 0, functions: { add: "guarded" } });
 });

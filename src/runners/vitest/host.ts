@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 import { Channel, fromRoot, settings } from "../inside/channel.ts";
@@ -41,7 +41,8 @@ function writeRunner(number: number, custom: string | undefined): string {
     `import { createRunner } from ${JSON.stringify(new URL("harness.js", import.meta.url))};`,
     `export default await createRunner(${JSON.stringify({ vitestDir, address: innerAddress, custom })}, (name) => import(name));`,
   ];
-  return writeStub(`vitest-runner-${number}.mjs`, lines.join("\n"));
+  // Each new worker reads it again, and another suite's host may be alive in the same folder.
+  return writeStub(`vitest-runner-${basename(settings.socket)}-${number}.mjs`, lines.join("\n"));
 }
 
 /** Where a project's tests run, if that is not in Node. */
