@@ -188,19 +188,22 @@ export class MutantTester {
 
     const kills = killsIn(result, plainRun);
     const repeats = this.#repeatsFor(kills, plainRun, request);
-    const run = (): Promise<TrialResult> => workspace.run(request);
+    // A quick test that hung by chance passes at once the next time, so its repeat need not wait as long.
+    const isImpatient = kills.every((kill) => hasHang([kill]) && !mayBeOfBusyMachine(kill, plainRun));
+    const again = isImpatient ? { ...request, hasHung: true, shortensLimitsAfterHang: true } : request;
+    const run = (): Promise<TrialResult> => workspace.run(again);
     let last = (await this.repeat(kills, plainRun, repeats, run)) ?? result;
     // Another test has failed in its place. Either the file fails at random, or the mutant makes it.
     const hasShifted = !overlap(namesOf(kills), namesOf(killsIn(last, plainRun)));
     for (let i = 0; hasShifted && i < REPEATS.ofUnsteady && killsIn(last, plainRun).length > 0; i++) last = await run();
-    return last;
+    return isImpatient && !hasShifted ? result : last;
   }
 
   #repeatsFor(kills: readonly IndexedKill[], plainRun: PlainRun, request: Request): number {
     const { reachingTestsOnly, isTentative } = this.#options;
     if (kills.some((kill) => mayBeOfBusyMachine(kill, plainRun)))
       return Number(!(request.hasHung && reachingTestsOnly));
-    if (isTentative || !this.isOver(kills) || hasHang(kills)) return 0;
+    if (isTentative || !this.isOver(kills) || kills.some(({ failure }) => failure.isEndless)) return 0;
     return kills.some(({ test }) => this.isUnsteady(test)) ? REPEATS.ofUnsteady : REPEATS.usual;
   }
 

@@ -359,6 +359,22 @@ it.each(["node-test", "mocha"])("%s: a test that fails every fifth run kills not
   expect(new Set(mutants.map(({ verdict }) => verdict))).toEqual(new Set(["survived"]));
 });
 
+it("a test that waits in vain every fifth run kills nothing", () => {
+  const waits = `it("ignores it", () => {
+    add(1);
+    fs.appendFileSync(process.env.RUNS, ".");
+    if (fs.statSync(process.env.RUNS).size % 5 === 0) return new Promise(() => {});
+  });`;
+  const repo = repoWith("node-test", {
+    base: {
+      "src/math.js": "export const add = (a) => a * 2 + a * 3 + a * 4 + a * 5 + a * 6;\n",
+      "test/a.test.js": s.file(FS, use("add"), waits),
+    },
+  });
+  const { mutants } = repo.json(["mutate", "--jobs", "1"], { RUNS: repo.path("../runs") });
+  expect(new Set(mutants.map(({ verdict }) => verdict))).toEqual(new Set(["survived"]));
+});
+
 it("a test that fails on instrumented code, and at random on any other, kills nothing", () => {
   const isInstrumented = 'fs.readFileSync("src/math.js", "utf8").includes("__rp")';
   const counts = [
