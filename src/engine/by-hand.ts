@@ -68,12 +68,14 @@ async function killsWith(
   if (usable.size === 0) return { kills: [] };
   return workspace.withEdit(mutant.source, applyMutation(mutant.source.text, mutation), async () => {
     const found = await failuresIn(workspace, usable);
+    let last = found;
     const withFault = async (failed: readonly Kill[]): Promise<Kill[]> => {
-      const again = new Set((await failuresIn(workspace, usable)).kills.map(({ test }) => keyOf(test)));
+      last = await failuresIn(workspace, usable);
+      const again = new Set(last.kills.map(({ test }) => keyOf(test)));
       return failed.filter(({ test }) => again.has(keyOf(test)));
     };
     const { confirmed } = await confirmFailures(found.kills, { withFault, repeats: repeatsOf(found.kills) });
-    return { ...found, kills: confirmed };
+    return { ...last, kills: confirmed };
   });
 }
 
@@ -82,13 +84,19 @@ const REPEATS = { first: 5, later: 1 };
 const steadyTests = new WeakMap<Coverage, Set<string>>();
 
 /** The kills that come again, by tests that pass on the source as it is. */
-async function confirmedKills(coverage: Coverage, workspace: Workspace, mutant: Mutant): Promise<Found> {
+async function confirmedKills(
+  coverage: Coverage,
+  workspace: Workspace,
+  mutant: Mutant,
+  mutation: Mutation,
+): Promise<Found> {
   const steady = steadyTests.getOrInsertComputed(coverage, () => new Set());
   const isSteady = ({ test }: Kill): boolean => steady.has(keyOf(test));
   const repeatsOf = (kills: readonly Kill[]): number => (kills.every(isSteady) ? REPEATS.later : REPEATS.first);
-  const found = await killsWith(coverage, workspace, mutant, mutant.mutation, { repeatsOf });
+  const found = await killsWith(coverage, workspace, mutant, mutation, { repeatsOf });
   if (found.kills.every(isSteady)) return found;
   const control = await failuresIn(workspace, await usableTests(coverage, uninstrumentedOnlyFor(coverage, mutant)));
+  if (control.stoppedFrom) return control;
   const kills = without(found.kills, control.kills, ({ test }) => keyOf(test));
   for (const { test } of kills) steady.add(keyOf(test));
   return { kills };
@@ -102,7 +110,7 @@ export async function testByHand(
   mutantResult: MutantResult,
 ): Promise<MutantResult> {
   const { mutation, site } = mutant;
-  const found = await confirmedKills(coverage, workspace, mutant);
+  const found = await confirmedKills(coverage, workspace, mutant, mutation);
   if (found.stoppedFrom) return { ...found, reachedBy: [] };
   const kills = [...mutantResult.kills, ...found.kills];
   if (kills.length > 0) return { kills, reachedBy: [] };
@@ -113,8 +121,8 @@ export async function testByHand(
       if ([shared, outcomes[index]].some((effort) => effort?.hits.includes(site))) reachedBy.push({ file, name });
   if (reachedBy.length > 0 || !mutation.trap) return { kills, reachedBy };
   // On instrumented code they may have failed before they got there.
-  const trapped = await killsWith(coverage, workspace, mutant, { ...mutation, spelled: mutation.trap });
-  return { kills, reachedBy: trapped.kills.map(({ test }) => test) };
+  const trapped = await confirmedKills(coverage, workspace, mutant, { ...mutation, spelled: mutation.trap });
+  return { ...trapped, kills, reachedBy: trapped.kills.map(({ test }) => test) };
 }
 
 /** Each edit takes a process of its own, and a build. */

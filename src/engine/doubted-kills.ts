@@ -3,12 +3,13 @@
 // little else must fail in a new process too. If it does not, so must all the others that may skip the statement.
 import { isBuiltin } from "node:module";
 import { languageNameOf, languageOf } from "../languages/index.ts";
-import type { OutwardEffect, Surroundings } from "../languages/language.ts";
+import type { OutwardEffect } from "../languages/language.ts";
 import { holds } from "../languages/text.ts";
-import { packagesImportedBy } from "../project/imports.ts";
+import { referencesOf } from "../project/imports.ts";
 import type { Project } from "../project/project.ts";
 import { RUNNER_MODULES } from "../runners/index.ts";
 import { occurrences } from "../support/collections.ts";
+import { isInside } from "../support/paths.ts";
 import { Clean } from "./cleanliness.ts";
 import type { Coverage } from "./coverage.ts";
 import type { Mutant } from "./instrument.ts";
@@ -44,17 +45,28 @@ function roundsOf(kills: readonly Doubted[]): Doubted[][] {
   return [...Map.groupBy(inOrder, roundOf).values()];
 }
 
-async function surroundingsOf(project: Project, testFiles: readonly string[]): Promise<Surroundings> {
-  const isPackage = (name: string): boolean => !isBuiltin(name) && !RUNNER_MODULES.includes(name);
-  const usesPackages = async (path: string): Promise<boolean> =>
-    (await packagesImportedBy(project, path)).some(isPackage);
-  const receivers: string[] = [];
-  for (const path of testFiles.filter(languageNameOf))
-    if (await usesPackages(path))
-      receivers.push(...((await languageOf(path)).packageReceivers?.(project.files.code(path)) ?? []));
-  for (const path of project.sources()) if (await usesPackages(path)) return { receivers, modulesUsePackages: true };
-  return { receivers, modulesUsePackages: false };
+/** Not a relative path, the usual alias of a project's own folder, a built-in module or a runner. */
+const isPackage = (specifier: string): boolean =>
+  /^@?\w/.test(specifier) && !isBuiltin(specifier) && !RUNNER_MODULES.some((name) => isInside(name, specifier));
+
+async function importsPackage(project: Project, path: string): Promise<boolean> {
+  return (await referencesOf(project, path)).imports.some(isPackage);
 }
+
+/** Whether a package's objects can come to the source: it imports one, or the tests' side hands one on. */
+async function reachesPackages(project: Project): Promise<boolean> {
+  const { files } = project;
+  for (const path of project.sources())
+    if (project.roleOf(path) === "source" && (await importsPackage(project, path))) return true;
+  for (const path of files.tree.keys()) {
+    const isOfTests = languageNameOf(path) && files.has(path) && /^(test|support)$/.test(project.roleOf(path));
+    if (!isOfTests || !(await importsPackage(project, path))) continue;
+    if ((await languageOf(path)).handsOnPackage?.(files.code(path), isPackage)) return true;
+  }
+  return false;
+}
+
+const reachFound = new WeakMap<Project, Promise<boolean>>();
 
 export class DoubtedKills {
   readonly #coverage: Coverage;
@@ -72,15 +84,17 @@ export class DoubtedKills {
   /** Finds those of the mutants whose kills are to be held back. */
   async expect(mutants: readonly Mutant[]): Promise<void> {
     const { world, plainRuns } = this.#coverage;
-    const files = [...plainRuns.keys()].filter((file) => world.keepsDependencies(file));
-    if (files.length === 0 || mutants.length === 0) return;
-    const surroundings = await surroundingsOf(world.content.project, files);
-    for (const [source, own] of Map.groupBy(mutants, (mutant) => mutant.source))
-      for (const effect of (await languageOf(source.path)).outwardEffects?.(source, surroundings) ?? []) {
+    if (mutants.length === 0 || !plainRuns.keys().some((file) => world.keepsDependencies(file))) return;
+    const { project } = world.content;
+    const isInReach = await reachFound.getOrInsertComputed(project, reachesPackages);
+    for (const [source, own] of Map.groupBy(mutants, (mutant) => mutant.source)) {
+      if (!isInReach && !(await importsPackage(project, source.path))) continue;
+      for (const effect of (await languageOf(source.path)).outwardEffects?.(source) ?? []) {
         const found = skipping(effect, own);
         this.#statements.push({ mutants: found, hasSure: found.some((mutant) => surelySkips(mutant, effect)) });
         for (const mutant of found) this.#doubtful.add(mutant);
       }
+    }
   }
 
   /** Takes the result if it is a kill in doubt. */

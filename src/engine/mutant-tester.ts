@@ -179,15 +179,26 @@ export class MutantTester {
     return this.#controls.getOrInsertComputed(key, () => passes);
   }
 
-  /** Runs a step under a mutant, and gives a failure only if it comes again. */
-  async #runRepeating(workspace: Workspace, { plainRun }: Step, request: Request): Promise<TrialResult> {
+  /**
+   * A crash does not meet the goal, and the run of the whole file will show it again with no control needed.
+   * A hang is worth knowing of at once, since it shortens the wait for the next.
+   */
+  #needsWholeFile({ plainRun, tests }: Step, result: TrialResult): boolean {
+    const found = killsIn(result, plainRun);
+    return tests !== undefined && !result.loadFailure && !this.isOver(found) && !hasHang(found);
+  }
+
+  /** Runs a step under a mutant. A failure that changes its verdict is given only if it comes again. */
+  async #runRepeating(workspace: Workspace, step: Step, request: Request, hasCrashed: boolean): Promise<TrialResult> {
+    const { plainRun } = step;
     const result = await workspace.run(request);
     const isUnfinished = result.outcomes.some((outcome) => outcome.failure && hasMoved(outcome, plainRun));
     if (isUnfinished && request.until && killsIn(result, plainRun).length === 0)
-      return this.#runRepeating(workspace, { plainRun }, { ...request, until: undefined });
+      return this.#runRepeating(workspace, step, { ...request, until: undefined }, hasCrashed);
 
     const kills = killsIn(result, plainRun);
-    const repeats = this.#repeatsFor(kills, plainRun, request);
+    const isDecisive = this.isOver(kills) || !(hasCrashed || this.#needsWholeFile(step, result));
+    const repeats = this.#repeatsFor(kills, plainRun, request, isDecisive);
     // A quick test that hung by chance passes at once the next time, so its repeat need not wait as long.
     const isImpatient = kills.every((kill) => hasHang([kill]) && !mayBeOfBusyMachine(kill, plainRun));
     const again = isImpatient ? { ...request, hasHung: true, shortensLimitsAfterHang: true } : request;
@@ -199,11 +210,11 @@ export class MutantTester {
     return isImpatient && !hasShifted ? result : last;
   }
 
-  #repeatsFor(kills: readonly IndexedKill[], plainRun: PlainRun, request: Request): number {
+  #repeatsFor(kills: readonly IndexedKill[], plainRun: PlainRun, request: Request, isDecisive: boolean): number {
     const { reachingTestsOnly, isTentative } = this.#options;
     if (kills.some((kill) => mayBeOfBusyMachine(kill, plainRun)))
       return Number(!(request.hasHung && reachingTestsOnly));
-    if (isTentative || !this.isOver(kills) || kills.some(({ failure }) => failure.isEndless)) return 0;
+    if (isTentative || !isDecisive || kills.some(({ failure }) => failure.isEndless)) return 0;
     return kills.some(({ test }) => this.isUnsteady(test)) ? REPEATS.ofUnsteady : REPEATS.usual;
   }
 
@@ -213,15 +224,13 @@ export class MutantTester {
     step: Step,
     mutated: Partial<Request>,
     clean: Cleanliness,
+    hasCrashed: boolean,
   ): Promise<TrialResult | undefined> {
     const run = (): Promise<TrialResult> =>
-      this.#runRepeating(workspace, step, { ...this.#request(step, clean), ...mutated });
+      this.#runRepeating(workspace, step, { ...this.#request(step, clean), ...mutated }, hasCrashed);
     const result = await run();
-    const found = killsIn(result, step.plainRun);
-    if (found.length === 0) return result;
-    // A crash does not meet the goal, and the run of the whole file will show it again with no control needed.
-    // A hang is worth knowing of at once, since it shortens the wait for the next.
-    if (step.tests && !result.loadFailure && !this.isOver(found) && !hasHang(found)) return undefined;
+    if (killsIn(result, step.plainRun).length === 0) return result;
+    if (this.#needsWholeFile(step, result)) return undefined;
     if (clean < Clean.process)
       return (await this.#control(workspace, step, result, mutated.preloads)) ? result : undefined;
     if (await this.#passes(workspace, step, clean)) return result;
@@ -275,7 +284,7 @@ export class MutantTester {
         until: this.#options.goal,
         trace: this.#options.trace,
       };
-      const result = await this.#take(workspace, step, mutated, clean);
+      const result = await this.#take(workspace, step, mutated, clean, kills.length > 0);
       if (!result && !step.tests)
         return this.test(workspace, mutant, { hint, clean: Clean.process, isEarly, onlyFile });
       if (!result) {

@@ -10,8 +10,8 @@ export interface Language {
   checkedValues(file: TextFile): CheckedValues;
   references(file: TextFile): References;
   /** These two are needed only where dependencies stay loaded from one trial to the next. */
-  outwardEffects?(file: TextFile, surroundings: Surroundings): OutwardEffect[];
-  packageReceivers?(file: TextFile): string[];
+  outwardEffects?(file: TextFile): OutwardEffect[];
+  handsOnPackage?(file: TextFile, isPackage: (specifier: string) => boolean): boolean;
   /**
    * Text to append to `own` (or to an empty file), so that it has each name that `wanted` has. A name leads to where
    * `moved` says that it went, and is a placeholder otherwise.
@@ -131,14 +131,6 @@ export interface SourceFacts extends Instrumentable {
   readonly loops: readonly Wrapper[];
   /** The expressions that pick an outside resource. */
   readonly resources: readonly Range[];
-}
-
-/** How a package's state can come to a file that does not import it. */
-export interface Surroundings {
-  /** The names of the functions and classes that other files call with something from a package. */
-  readonly receivers: readonly string[];
-  /** The project's own modules may pass a call on to a package. */
-  readonly modulesUsePackages: boolean;
 }
 
 /** A statement that calls, or assigns into, what may be a package's. */

@@ -80,9 +80,13 @@ export class ImportGraph {
     const isPython = file.endsWith(".py");
     const folders = file.split("/").map((_, i, parts) => parts.slice(0, i).join("/"));
     const hasFixtures = isPython && /^(test|support)$/.test(this.#project.roleOf(file));
+    // `from package import *` loads the modules that the package lists in `__all__`.
+    const listed =
+      posix.basename(file) === "__init__.py" ? strings.filter((text) => /^\p{XID_Continue}+$/u.test(text)) : [];
     const labels: Record<Use, string[]> = {
       imports: [
         ...imports.flatMap((each) => (isPython ? pythonModules(file, each) : this.#resolve(file, each))),
+        ...listed.flatMap((name) => pythonModules(file, `.${name}`)),
         ...(hasFixtures ? folders.map((folder) => posix.join(folder, "conftest.py")) : []),
       ],
       names: strings.flatMap((text) => [

@@ -163,6 +163,35 @@ it.each([
   expectAsByHand(repo, ["npm", "test"]);
 });
 
+const QUEUE = `export class Queue {
+  constructor({ items }) {
+    this.items = items;
+  }
+  start(n) {
+    this.items.splice(0);
+    return this.items.push(n);
+  }
+}
+`;
+const CONTAINER = `import list from "list";
+const services = new Map([["items", list]]);
+export const make = (Type) => new Type(Object.fromEntries(services));
+`;
+
+it.each(["src", "test"])("a reset of a dependency that a container in %s injects is not guarded", (folder) => {
+  const { file, it: test, eq } = RUNNERS.mocha.spell;
+  const imports = `${use("Queue")}\nimport { make } from "../${folder}/support/container.js";`;
+  const repo = repoWith("mocha", {
+    base: {
+      "src/math.js": QUEUE,
+      [`${folder}/support/container.js`]: CONTAINER,
+      "test/a.test.js": file(imports, test("starts", eq("make(Queue).start(7)", "1"))),
+    },
+  });
+  repo.write({ "node_modules/list/index.js": "module.exports = [];" });
+  expectAsByHand(repo, ["npm", "test"]);
+});
+
 it("a skipped reset that makes only the second run of a test loop for ever is no timeout", () => {
   const { file, it: test, eq } = RUNNERS.mocha.spell;
   const source = `const locks = new Set();
@@ -373,6 +402,18 @@ it("a test that waits in vain every fifth run kills nothing", () => {
   });
   const { mutants } = repo.json(["mutate", "--jobs", "1"], { RUNS: repo.path("../runs") });
   expect(new Set(mutants.map(({ verdict }) => verdict))).toEqual(new Set(["survived"]));
+});
+
+it("a test that throws every fifth run does not make an unguarded function look crashed", () => {
+  const names = Array.from({ length: 12 }, (_, n) => `f${n}`);
+  const source = names.map((name) => `export function ${name}(a) {\n  return a * 2;\n}\n`).join("");
+  const throws = 'if (fs.statSync(process.env.RUNS).size % 5 === 0) throw new Error("by chance");';
+  const calls = [...names.map((name) => `${name}(1);`), 'fs.appendFileSync(process.env.RUNS, ".");', throws];
+  const repo = repoWith("node-test", {
+    base: { "src/math.js": source, "test/a.test.js": s.file(FS, use(...names), s.it("ignores them", ...calls)) },
+  });
+  const { functions } = repo.json(["audit", "--jobs", "1"], { RUNS: repo.path("../runs") });
+  expect(new Set(functions.map(({ verdict }) => verdict))).toEqual(new Set(["unguarded"]));
 });
 
 it("a test that fails on instrumented code, and at random on any other, kills nothing", () => {

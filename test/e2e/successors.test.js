@@ -390,3 +390,17 @@ it("pytest: a helper that another test file finds by a computed name loses its a
     change: { "tests/test_a.py": first("clamp(n, 5)") },
   }).expect(CHECK, { exit: 1, blocking: ["weakened-test"] });
 });
+
+it("pytest: a helper that a package's star import gives to another test file loses its assertion", () => {
+  const first = (body) =>
+    `from calc import clamp\n\n\ndef verify(n, want):\n    ${body}\n\n\ndef test_small():\n    assert clamp(2, 5) == 2\n`;
+  repoWith("pytest", {
+    base: {
+      "src/calc.py": PY_CLAMP,
+      "tests/__init__.py": '__all__ = ["test_a"]\n',
+      "tests/test_a.py": first("assert clamp(n, 5) == want"),
+      "tests/test_b.py": "from . import *\n\n\ndef test_large():\n    test_a.verify(9, 5)\n",
+    },
+    change: { "tests/test_a.py": first("clamp(n, 5)") },
+  }).expect(CHECK, { exit: 1, blocking: ["weakened-test"] });
+});

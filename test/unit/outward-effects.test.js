@@ -1,41 +1,42 @@
 import { expect, it } from "vitest";
-import { outwardEffects, packageReceivers } from "../../src/languages/javascript/outward-effects.ts";
+import { handsOnPackage, outwardEffects } from "../../src/languages/javascript/outward-effects.ts";
 
-const PACKAGE = 'import store, { make, useThing } from "store";\n';
-
-function effectsIn(text, surroundings) {
-  const effects = outwardEffects({ path: "a.ts", text }, { receivers: [], modulesUsePackages: false, ...surroundings });
-  return effects.map(({ start, end }) => text.slice(start, end));
-}
+const fileWith = (code) => ({ path: "a.tsx", text: `import store, { make, useThing } from "store";\n${code}` });
 
 it.each([
   ["a call", "function f() { store.clear(); }", ["store.clear();"]],
   ["an assignment", "function f() { store.size = 0; }", ["store.size = 0;"]],
-  ["a required package", 'const { wipe } = require("other");\nfunction f() { wipe(); }', ["wipe();"]],
+  ["a required package", 'function f() { require("other").wipe(); }', ['require("other").wipe();']],
   ["an alias", "const a = make(), b = a.inner;\nfunction f() { b.clear(); }", ["b.clear();"]],
   ["a field", "class A { s = store; f() { this.s.clear(); } }", ["this.s.clear();"]],
-  ["a helper", "function g() { store.clear(); }\nfunction f() { g(); }", ["store.clear();", "g();"]],
-  ["a parameter", "const g = ({ s }) => { s.clear(); };\nconst made = g({ s: store });", ["s.clear();"]],
-  [
-    "a constructor",
-    "class A { constructor(private s) {} f() { this.s.clear(); } }\nnew A(store);",
-    ["this.s.clear();"],
-  ],
-  ["no instance of its own", "const own = new make();\nfunction f() { own.clear(); }", []],
+  ["an injected field", "class A { @Inject() s; f() { this.s.clear(); } }", ["this.s.clear();"]],
+  ["a helper", "const g = () => store.clear();\nfunction f() { g(); }", ["g();"]],
+  ["a parameter", "const g = ({ s }) => { s.clear(); };", ["s.clear();"]],
+  ["a constructor", "class A { constructor(private s) {} f() { this.s.clear(); } }", ["this.s.clear();"]],
+  ["a setter", "let s = null;\nconst set = (x) => { s = x; };\nfunction f() { s.clear(); }", ["s.clear();"]],
+  ["an object around it", "const all = { store };\nfunction f() { all.store.clear(); }", ["all.store.clear();"]],
+  ["a loop's variable", "function f() { for (const s of [store]) s.clear(); }", ["s.clear();"]],
+  ["no collection of its own", "const a = [], b = new Map();\nfunction f() { a.pop(); b.clear(); }", []],
+  ["no field that it made", "class A { s = new Set(); f() { this.s.clear(); this.n = 0; } }", []],
   ["no hook", "function f() { useThing(); const [, set] = useThing(); set(1); }", []],
-  ["no other parameter", "function f(list) { list.push(1); }\nf([]);", []],
-  ["no built-in module", 'import fs from "node:fs";\nfunction f() { fs.rmSync("a"); }', []],
-])("a package's state may change through %s", (_, text, effects) => {
-  expect(effectsIn(PACKAGE + text)).toEqual(effects);
+  ["no global", "function f() { console.log(1); }", []],
+])("a package's state may change through %s", (_, code, effects) => {
+  const file = fileWith(code);
+  expect(outwardEffects(file).map(({ start, end }) => file.text.slice(start, end))).toEqual(effects);
 });
 
-it("a helper in another file counts only where the project's source uses packages", () => {
-  const text = 'import { wipe } from "./wipe.js";\nfunction f() { wipe(); }';
-  expect([true, false].map((modulesUsePackages) => effectsIn(text, { modulesUsePackages }))).toEqual([["wipe();"], []]);
-});
-
-it("a test may hand a package to the source", () => {
-  const receivers = packageReceivers({ path: "a.test.js", text: `${PACKAGE}api.reset(store); other(make());` });
-  expect(receivers).toEqual(["reset"]);
-  expect(effectsIn("export function reset(s) { s.clear(); }", { receivers })).toEqual(["s.clear();"]);
+it.each([
+  ["api.reset(store);", true],
+  ["new api.Service(store.inner);", true],
+  ['const found = make("key");\napi(found);', true],
+  ["const providers = [{ useValue: store }];", true],
+  ["api.store = store;", true],
+  ["const view = <Api store={store} />;", true],
+  ["api(make({ a: 1 }));", false],
+  ["api(new make());", false],
+  ["make(store);", false],
+  ["expect(api()).toBe(store.size);", false],
+])("whether a test hands a package on: %s", (code, expected) => {
+  const file = fileWith(`import api from "./api.js";\n${code}`);
+  expect(handsOnPackage(file, (specifier) => specifier === "store")).toBe(expected);
 });

@@ -1,7 +1,7 @@
 import type { Language } from "../language.ts";
 import { checkedValues } from "./checked.ts";
 import { outline } from "./outline.ts";
-import { outwardEffects, packageReceivers } from "./outward-effects.ts";
+import { handsOnPackage, outwardEffects } from "./outward-effects.ts";
 import { forward, placeholders } from "./placeholders.ts";
 import { blindPrelude } from "./prelude.ts";
 import { references } from "./references.ts";
@@ -16,7 +16,7 @@ export const javascript: Language = {
   checkedValues,
   references,
   outwardEffects,
-  packageReceivers,
+  handsOnPackage,
   placeholders,
   blindPrelude,
   forward,

@@ -1,111 +1,97 @@
-// Finds the statements that may change the state of a package: by its own name, an alias, a helper or a parameter.
-import { isBuiltin } from "node:module";
-import type { OutwardEffect, Surroundings, TextFile } from "../language.ts";
+// Finds the statements that may change the state of a package. Its objects can be injected anywhere, so only a statement
+// whose target is plainly something else is left out.
+import type { OutwardEffect, TextFile } from "../language.ts";
 import { chainOf, declaredNames, descendants, isFunction, keyName, type Node, parse, unwrap } from "./syntax.ts";
 
-/** Relative paths, and the usual aliases for a project's own folders. */
-const OWN_MODULE = /^([./~#]|@\/)/;
 /** What a hook gives or does lasts no longer than its component. */
 const HOOK = /^use[A-Z]/;
+const LITERAL = /^(ArrayExpression|ObjectExpression|Literal|TemplateLiteral)$/;
+
+type Accepts = (specifier: string) => boolean;
 
 const nodesOf = (file: TextFile): Node[] => parse(file).scripts.flatMap(({ program }) => descendants(program));
 const isHookCall = (node: Node): boolean => HOOK.test(chainOf(node).at(-1) ?? "");
 
-/** The variable, or the field of `this`, that a chain of members and calls begins with. */
-function rootOf(node: Node): string {
-  const [first, second] = chainOf(node);
-  return first === "this" ? `this.${second}` : (first as string);
+/** The names along a chain of members and calls, where a field of `this` is one name. */
+function pathOf(node: Node): [string, ...string[]] {
+  const [first = "?", ...rest] = chainOf(node);
+  return first === "this" ? [`this.${rest[0]}`, ...rest.slice(1)] : [first, ...rest];
 }
 
-function isWholeName(target: Node): boolean {
-  const chain = chainOf(target);
-  return chain.length === (chain[0] === "this" ? 2 : 1);
-}
-
-/** The names that a node gives a value, each with that value. */
-function bindingsOf(node: Node): [string, Node][] {
-  const all = (names: string[], value: Node | null | undefined): [string, Node][] =>
-    value ? names.map((name) => [name, unwrap(value)]) : [];
+/** The names that a node declares or assigns, each with its value where the text shows one. */
+function bindingsOf(node: Node): [string, Node | undefined][] {
+  const all = (names: string[], value?: Node | null): [string, Node | undefined][] =>
+    names.map((name) => [name, value ? unwrap(value) : undefined]);
   if (node.type === "VariableDeclarator") return all(declaredNames(node), node.init);
-  if (node.type === "AssignmentExpression") return all(isWholeName(node.left) ? [rootOf(node.left)] : [], node.right);
-  if (node.type === "MethodDefinition" || node.type === "PropertyDefinition")
-    return all([`this.${keyName(node.key, node.computed)}`], node.value);
-  if (node.type === "TSParameterProperty")
-    return declaredNames(node.parameter).flatMap((name) => all([`this.${name}`], node.parameter));
-  return all(declaredNames(node), node.type === "FunctionDeclaration" ? node : undefined);
+  if (node.type === "AssignmentExpression")
+    return all(pathOf(node.left).length === 1 ? pathOf(node.left) : [], node.right);
+  if (node.type === "PropertyDefinition")
+    return node.value ? all([`this.${keyName(node.key, node.computed)}`], node.value) : [];
+  if (isFunction(node)) return all([node, ...node.params].flatMap(declaredNames));
+  return node.type === "ImportDeclaration" || node.type === "ClassDeclaration" ? all(declaredNames(node)) : [];
 }
 
-/** The names that are imported or required from the modules that `counts` accepts. */
-function importedNames(nodes: readonly Node[], counts: (specifier: string) => boolean): string[] {
-  const isCounted = (node: Node | undefined): boolean =>
-    node?.type === "Literal" && !isBuiltin(String(node.value)) && counts(String(node.value));
+/** The names that are imported or required from the modules that `accepts` picks. */
+function importedNames(nodes: readonly Node[], accepts: Accepts): string[] {
+  const isAccepted = (node: Node | undefined): boolean => node?.type === "Literal" && accepts(String(node.value));
   const requires = (node: Node): boolean =>
-    node.type === "CallExpression" && chainOf(node.callee).join() === "require" && isCounted(node.arguments[0]);
+    node.type === "CallExpression" && chainOf(node.callee).join() === "require" && isAccepted(node.arguments[0]);
   return nodes.flatMap((node) => {
-    if (node.type === "ImportDeclaration") return isCounted(node.source) ? declaredNames(node) : [];
+    if (node.type === "ImportDeclaration") return isAccepted(node.source) ? declaredNames(node) : [];
     const init = node.type === "VariableDeclarator" && node.init;
     return init && descendants(init, (inner) => !isFunction(inner)).some(requires) ? declaredNames(node) : [];
   });
 }
 
-/** The names of the functions and classes that these nodes call with something from a package. */
-function receiversIn(nodes: readonly Node[]): string[] {
-  const names = new Set(importedNames(nodes, (specifier) => !OWN_MODULE.test(specifier)));
-  const isHanded = (node: Node): boolean =>
-    node.type === "ObjectExpression"
-      ? node.properties.some((each) => each.type === "Property" && isHanded(each.value))
-      : !/^(Call|New)Expression$/.test(node.type) && names.has(rootOf(node));
-  return nodes.flatMap((node) =>
-    (node.type === "CallExpression" || node.type === "NewExpression") && node.arguments.some(isHanded)
-      ? chainOf(node).slice(-1)
-      : [],
-  );
+/** The values that a node stores, returns, or gives to a function that `isOwn` knows by the start of its name. */
+function valuesHandedBy(node: Node, isOwn: (name: string) => boolean): (Node | null)[] {
+  if (node.type === "CallExpression" || node.type === "NewExpression")
+    return isOwn(pathOf(node)[0]) ? node.arguments : [];
+  if (node.type === "AssignmentExpression") return pathOf(node.left).length > 1 ? [node.right] : [];
+  if (node.type === "Property") return [node.value];
+  if (node.type === "ArrayExpression") return node.elements;
+  if (node.type === "JSXExpressionContainer") return [node.expression];
+  return node.type === "ReturnStatement" ? [node.argument] : [];
 }
 
-export const packageReceivers = (file: TextFile): string[] => receiversIn(nodesOf(file));
-
-function parametersOf(nodes: readonly Node[], receivers: ReadonlySet<string>): string[] {
-  const constructors = nodes
-    .filter((node) => node.type === "ClassDeclaration" && receivers.has(node.id?.name ?? ""))
-    .flatMap((node) => descendants(node, (inner) => !isFunction(inner)))
-    .flatMap((node) => (node.type === "MethodDefinition" && node.kind === "constructor" ? node.value : []));
-  const functions = nodes.flatMap(bindingsOf).filter(([name]) => receivers.has(name.replace("this.", "")));
-  return [...constructors, ...functions.map(([, value]) => value)]
-    .flatMap((node) => (isFunction(node) ? node.params : []))
-    .flatMap((node) => declaredNames(node.type === "TSParameterProperty" ? node.parameter : node));
-}
-
-/** The root of what a statement calls or assigns into. */
-function targetOf(statement: Node): string | undefined {
-  if (statement.type !== "ExpressionStatement") return undefined;
-  const node = unwrap(statement.expression);
-  if (node.type === "AssignmentExpression") return isWholeName(node.left) ? undefined : rootOf(node.left);
-  return isHookCall(node) ? undefined : rootOf(node);
-}
-
-export function outwardEffects(file: TextFile, { receivers, modulesUsePackages }: Surroundings): OutwardEffect[] {
+/** Whether a file passes on something that a package keeps, and does not merely call the package. */
+export function handsOnPackage(file: TextFile, isPackage: Accepts): boolean {
   const nodes = nodesOf(file);
-  const statements = nodes.filter(isFunction).flatMap((within) =>
-    (within.body ? descendants(within.body, (node) => !isFunction(node)) : []).flatMap((statement) => {
-      const target = targetOf(statement);
-      return target ? { statement, within, target } : [];
-    }),
-  );
   const bindings = nodes.flatMap(bindingsOf);
-  const shares = (value: Node): boolean => value.type !== "NewExpression" && !isHookCall(value);
-  const aliases = Map.groupBy(bindings, ([, value]) => shares(value) && rootOf(value));
-  const namesOfFunctions = Map.groupBy(bindings, ([, value]) => value);
-  const byTarget = Map.groupBy(statements, ({ target }) => target);
+  const held = new Set(importedNames(nodes, isPackage));
+  // A call with no more than a key looks something up. One that is given data makes something new.
+  const isHeld = (node: Node): boolean =>
+    held.has(pathOf(node)[0]) &&
+    descendants(node).every(
+      (each) =>
+        each.type !== "NewExpression" &&
+        (each.type !== "CallExpression" || each.arguments.every(({ type }) => type === "Literal")),
+    );
+  for (const [name, value] of bindings) if (value && isHeld(value)) held.add(name);
+  const own = new Set(bindings.map(([name]) => name)).difference(held);
+  const isOwn = (name: string): boolean => own.has(name) || name.startsWith("this.");
+  return nodes.some((node) => valuesHandedBy(node, isOwn).some((value) => value && isHeld(value)));
+}
 
-  const outward = new Set([
-    ...importedNames(nodes, (specifier) => modulesUsePackages || !OWN_MODULE.test(specifier)),
-    ...parametersOf(nodes, new Set([...receivers, ...receiversIn(nodes)])),
-  ]);
-  for (const name of outward) {
-    const helpers = (byTarget.get(name) ?? []).flatMap(({ within }) => namesOfFunctions.get(within) ?? []);
-    for (const [other] of [...(aliases.get(name) ?? []), ...helpers]) outward.add(other);
-  }
-  return statements
-    .filter(({ target }) => outward.has(target))
-    .map(({ statement: { start, end }, within }) => ({ start, end, within: { start: within.start, end: within.end } }));
+export function outwardEffects(file: TextFile): OutwardEffect[] {
+  const nodes = nodesOf(file);
+  const bindings = Map.groupBy(nodes.flatMap(bindingsOf), ([name]) => name);
+  const isGlobal = (name: string): boolean => !bindings.has(name) && !/^(this\.|\?|require$)/.test(name);
+  const isMadeHere = (value: Node): boolean =>
+    LITERAL.test(value.type) || isHookCall(value) || (value.type === "NewExpression" && isGlobal(pathOf(value)[0]));
+  const isOutward = (statement: Node): boolean => {
+    const node = statement.type === "ExpressionStatement" && unwrap(statement.expression);
+    if (!node || node.type === "UpdateExpression" || isHookCall(node)) return false;
+    const [root, ...members] = pathOf(node.type === "AssignmentExpression" ? node.left : node);
+    if (isGlobal(root) || (node.type === "AssignmentExpression" && members.length === 0)) return false;
+    // A list that is made here may still hold a package's object.
+    return members.length > 1 || !bindings.get(root)?.every(([, value]) => value && isMadeHere(value));
+  };
+  return nodes
+    .filter(isFunction)
+    .flatMap(({ body, start, end }) =>
+      (body ? descendants(body, (node) => !isFunction(node)) : [])
+        .filter(isOutward)
+        .map((statement) => ({ start: statement.start, end: statement.end, within: { start, end } })),
+    );
 }
