@@ -192,6 +192,16 @@ it.each(["src", "test"])("a reset of a dependency that a container in %s injects
   expectAsByHand(repo, ["npm", "test"]);
 });
 
+it("a reset of what a test has got from a call of a dependency is not guarded", () => {
+  const { file, it: test, eq } = RUNNERS.mocha.spell;
+  const starts = test("starts", eq('new Queue({ items: find({ name: "a" }) }).start(7)', "1"));
+  const repo = repoWith("mocha", {
+    base: { "src/math.js": QUEUE, "test/a.test.js": file(`import find from "lists";\n${use("Queue")}`, starts) },
+  });
+  repo.write({ "node_modules/lists/index.js": "const all = {};\nmodule.exports = ({ name }) => (all[name] ??= []);" });
+  expectAsByHand(repo, ["npm", "test"]);
+});
+
 it("a skipped reset that makes only the second run of a test loop for ever is no timeout", () => {
   const { file, it: test, eq } = RUNNERS.mocha.spell;
   const source = `const locks = new Set();

@@ -32,8 +32,8 @@ it.each([
   ["const providers = [{ useValue: store }];", true],
   ["api.store = store;", true],
   ["const view = <Api store={store} />;", true],
-  ["api(make({ a: 1 }));", false],
-  ["api(new make());", false],
+  ["api(make({ a: 1 }));", true],
+  ["api(new make());", true],
   ["make(store);", false],
   ["expect(api()).toBe(store.size);", false],
 ])("whether a test hands a package on: %s", (code, expected) => {

@@ -54,19 +54,12 @@ function valuesHandedBy(node: Node, isOwn: (name: string) => boolean): (Node | n
   return node.type === "ReturnStatement" ? [node.argument] : [];
 }
 
-/** Whether a file passes on something that a package keeps, and does not merely call the package. */
+/** Whether a file passes on something from a package. What a call gives may be an object that the package keeps. */
 export function handsOnPackage(file: TextFile, isPackage: Accepts): boolean {
   const nodes = nodesOf(file);
   const bindings = nodes.flatMap(bindingsOf);
   const held = new Set(importedNames(nodes, isPackage));
-  // A call with no more than a key looks something up. One that is given data makes something new.
-  const isHeld = (node: Node): boolean =>
-    held.has(pathOf(node)[0]) &&
-    descendants(node).every(
-      (each) =>
-        each.type !== "NewExpression" &&
-        (each.type !== "CallExpression" || each.arguments.every(({ type }) => type === "Literal")),
-    );
+  const isHeld = (node: Node): boolean => held.has(pathOf(node)[0]);
   for (const [name, value] of bindings) if (value && isHeld(value)) held.add(name);
   const own = new Set(bindings.map(([name]) => name)).difference(held);
   const isOwn = (name: string): boolean => own.has(name) || name.startsWith("this.");
